@@ -2,7 +2,7 @@ import type { Pacing } from './debounce.ts';
 import type { NamedExecutor } from './executors.ts';
 import type { Hours, TimeOfDay } from './time-of-day.ts';
 
-/** The checked settings. docs/settings.md says what each one does. */
+/** The checked settings. Their declaration in workers/settings.ts says what each one does. */
 export interface Settings {
   home: string;
   host: string;

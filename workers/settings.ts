@@ -49,75 +49,118 @@ const localModel = modelName.refine(
   'Expected a local model. A cloud model would send notes off this machine',
 );
 
-const variables = z.object({
-  NIGHTLOOM_HOME: z.string().optional(),
-  NIGHTLOOM_CACHE: z.string().optional(),
-  NIGHTLOOM_HOST: z.string().default('127.0.0.1'),
-  NIGHTLOOM_PORT: whole(0, 65535).prefault('7723'),
+/** `npm run docs` puts each one's default and description in the reference. */
+export const variables = z.object({
+  NIGHTLOOM_HOME: z.string().optional().describe('Where the data is kept. The default depends on the platform.'),
+  NIGHTLOOM_CACHE: z
+    .string()
+    .optional()
+    .describe('Where the embedded servers are installed. The default depends on the platform.'),
+  NIGHTLOOM_HOST: z.string().default('127.0.0.1').describe('The address that the API listens on.'),
+  NIGHTLOOM_PORT: whole(0, 65535).prefault('7723').describe('The port of the API. 0 takes a free one.'),
   NIGHTLOOM_ALLOWED_HOSTS: list
     .refine(
       (hosts) => hosts.every((host) => host === '*' || hostName(host)),
       'Expected names such as notes.example.com',
     )
-    .prefault(''),
+    .prefault('')
+    .describe('Further names that the API answers to, separated by commas. `*` allows any.'),
   NIGHTLOOM_TOKEN: z
     .string()
     .regex(/^[!-~]+$/, 'Expected printable ASCII without spaces')
-    .optional(),
-  NIGHTLOOM_TIMEZONE: timeZone.optional(),
-  NIGHTLOOM_LOG_LEVEL: z.enum(['debug', 'info', 'warn', 'error', 'silent']).default('warn'),
-  NIGHTLOOM_JOBS: list.optional(),
-  NIGHTLOOM_JOB_MODULES: list.prefault(''),
-  NIGHTLOOM_PLUGINS: list.prefault(''),
-  NIGHTLOOM_EXECUTORS: executorSettings.prefault('{}'),
+    .optional()
+    .describe("The operator's token. Unset, one is made and kept in the home's `token`."),
+  NIGHTLOOM_TIMEZONE: timeZone
+    .optional()
+    .describe("For Schedules, backlog hours and users without a zone. Unset, the machine's."),
+  NIGHTLOOM_LOG_LEVEL: z
+    .enum(['debug', 'info', 'warn', 'error', 'silent'])
+    .default('warn')
+    .describe('`debug`, `info`, `warn`, `error` or `silent`. Logs are JSON lines on standard error.'),
+  NIGHTLOOM_JOBS: list
+    .optional()
+    .describe('Run only these jobs, separated by commas. Notifications still go out, and no Schedule is deleted.'),
+  NIGHTLOOM_JOB_MODULES: list.prefault('').describe('Files or packages with your own jobs, separated by commas.'),
+  NIGHTLOOM_PLUGINS: list.prefault('').describe("`git`, `bookmarks` or plugins' folders, separated by commas."),
+  NIGHTLOOM_EXECUTORS: executorSettings.prefault('{}').describe('JSON that names the commands that may run tasks.'),
   NIGHTLOOM_BACKLOG_HOURS: parsed(
     (text) => (text === 'always' ? 'always' : parseHours(text)),
     'hours such as 22:00-07:00, or always',
-  ).prefault('always'),
+  )
+    .prefault('always')
+    .describe("`22:00-07:00` keeps the model's backlog to those hours. Fresh writes never wait."),
   DATABASE_URL: z
     .string()
     .regex(/^postgres(ql)?:\/\//, 'Expected a URL such as postgresql://user@host/database')
-    .optional(),
+    .optional()
+    .describe('A Postgres of your own. Unset, the embedded one.'),
   TEMPORAL_ADDRESS: z
     .string()
     .regex(/^(\[[\da-f:.]+\]|[\w.-]+)(:\d{1,5})?$/i, 'Expected a host and a port, such as localhost:7233')
-    .optional(),
-  TEMPORAL_NAMESPACE: z.string().default('default'),
-  NIGHTLOOM_TEMPORAL_UI_URL: webUrl.optional(),
-  OLLAMA_HOST: z.string().optional(),
-  NIGHTLOOM_MODEL: localModel.default('qwen3.5:0.8b'),
-  NIGHTLOOM_EMBED_MODEL: localModel.default('qwen3-embedding:0.6b'),
-  NIGHTLOOM_MODEL_SLOTS: whole(1, 64).prefault('2'),
-  NIGHTLOOM_MODEL_QUEUE_TIMEOUT: duration(100).prefault('120s'),
-  NIGHTLOOM_MODEL_MIN_TIMEOUT: duration(100).prefault('30s'),
-  NIGHTLOOM_EVOLVE_QUIET: duration().prefault('300s'),
-  NIGHTLOOM_EVOLVE_MIN_INTERVAL: duration().prefault('1800s'),
-  NIGHTLOOM_EVOLVE_MAX_WAIT: duration().prefault('2h'),
-  NIGHTLOOM_GRAPH_EXECUTOR: z.enum(['builtin', 'graphify']).default('builtin'),
+    .optional()
+    .describe('A Temporal of your own. Unset, the embedded one.'),
+  TEMPORAL_NAMESPACE: z.string().default('default').describe('A namespace serves one database.'),
+  NIGHTLOOM_TEMPORAL_UI_URL: webUrl
+    .optional()
+    .describe("Where the page's links to runs lead. Unset, the embedded Temporal's UI."),
+  OLLAMA_HOST: z.string().optional().describe("Read as Ollama's CLI reads it. Unset, `127.0.0.1:11434`."),
+  NIGHTLOOM_MODEL: localModel
+    .default('qwen3.5:0.8b')
+    .describe("The chat model. `NIGHTLOOM_MODEL_<JOB>`, such as `NIGHTLOOM_MODEL_GRAPH_EVOLVE`, sets one job's."),
+  NIGHTLOOM_EMBED_MODEL: localModel.default('qwen3-embedding:0.6b').describe('The model for search by meaning.'),
+  NIGHTLOOM_MODEL_SLOTS: whole(1, 64)
+    .prefault('2')
+    .describe("Model calls at once, for each worker of the model's queue."),
+  NIGHTLOOM_MODEL_QUEUE_TIMEOUT: duration(100)
+    .prefault('120s')
+    .describe('A longer wait for a slot is overload, and defers the run.'),
+  NIGHTLOOM_MODEL_MIN_TIMEOUT: duration(100).prefault('30s').describe('The least time that a model call is given.'),
+  NIGHTLOOM_EVOLVE_QUIET: duration().prefault('300s').describe('A graph is built after this long without a write.'),
+  NIGHTLOOM_EVOLVE_MIN_INTERVAL: duration().prefault('1800s').describe("The least time between a graph's builds."),
+  NIGHTLOOM_EVOLVE_MAX_WAIT: duration()
+    .prefault('2h')
+    .describe('The longest that a write waits for a build. `0` is no limit.'),
+  NIGHTLOOM_GRAPH_EXECUTOR: z
+    .enum(['builtin', 'graphify'])
+    .default('builtin')
+    .describe("`graphify` has that program find the graph's entities."),
   NIGHTLOOM_GRAPHIFY_PROGRAM: z
     .string()
     .transform((program) => (program.includes('/') ? resolve(program) : program))
-    .default('graphify'),
-  NIGHTLOOM_STARTUP_DELAY: duration().prefault('120s'),
-  NIGHTLOOM_SWEEP_INTERVAL: duration(SECOND).prefault('1h'),
-  NIGHTLOOM_WATCHDOG_INTERVAL: duration(SECOND).prefault('5m'),
-  SCHEDULER_DEDUPE_TIME: timeOfDay.prefault('01:00'),
-  SCHEDULER_DAILY_TIME: timeOfDay.prefault('02:00'),
-  SCHEDULER_WEEKLY_TIME: timeOfDay.prefault('03:00'),
-  SCHEDULER_MONTHLY_TIME: timeOfDay.prefault('04:00'),
-  NIGHTLOOM_RETRY_DELAY: duration(10).optional(),
-  NIGHTLOOM_SKIP_IDLE_FROM: whole(0, 1e12).prefault('20000'),
-  NIGHTLOOM_RUN_RETENTION: duration(SECOND).prefault('30d'),
-  NIGHTLOOM_ALLOW_PRIVATE_URLS: flag,
-  NIGHTLOOM_WEBHOOK_URL: webUrl.optional(),
-  NIGHTLOOM_WEBHOOK_SECRET: z.string().refine(isWebhookSecret, WEBHOOK_SECRET_RULE).optional(),
-  NIGHTLOOM_CHARGE_WEBHOOK_URL: webUrl.optional(),
-  NIGHTLOOM_CHARGE_WEBHOOK_SECRET: z.string().refine(isWebhookSecret, WEBHOOK_SECRET_RULE).optional(),
-  NIGHTLOOM_BILLING_GRACE: duration().prefault('7d'),
-  NIGHTLOOM_TELEGRAM_TOKEN: z.string().refine(isBotToken, 'Expected the token that BotFather gave').optional(),
-  NIGHTLOOM_TELEGRAM_CHAT_ID: z.string().optional(),
-  NIGHTLOOM_TELEGRAM_API_URL: webUrl.optional(),
-  NIGHTLOOM_DESKTOP_NOTIFICATIONS: flag,
+    .default('graphify')
+    .describe("graphify's name on `PATH`, or its path."),
+  NIGHTLOOM_STARTUP_DELAY: duration().prefault('120s').describe('The wait before the start-up runs.'),
+  NIGHTLOOM_SWEEP_INTERVAL: duration(SECOND).prefault('1h').describe("The time between a job's backstop runs."),
+  NIGHTLOOM_WATCHDOG_INTERVAL: duration(SECOND).prefault('5m').describe("The time between the watchdog's checks."),
+  SCHEDULER_DEDUPE_TIME: timeOfDay.prefault('01:00').describe("When dedupe is due, in each user's zone."),
+  SCHEDULER_DAILY_TIME: timeOfDay.prefault('02:00').describe("When the daily summary is due, in each user's zone."),
+  SCHEDULER_WEEKLY_TIME: timeOfDay.prefault('03:00').describe('When the weekly summary is due, on Monday.'),
+  SCHEDULER_MONTHLY_TIME: timeOfDay.prefault('04:00').describe('When the monthly summary is due, on the 1st.'),
+  NIGHTLOOM_RETRY_DELAY: duration(10)
+    .optional()
+    .describe('The first wait after a failure, which then doubles. Unset, a tenth of the quiet time, from 1s to 30s.'),
+  NIGHTLOOM_SKIP_IDLE_FROM: whole(0, 1e12)
+    .prefault('20000')
+    .describe('From this many notes on, jobs skip users whose notes have not changed.'),
+  NIGHTLOOM_RUN_RETENTION: duration(SECOND).prefault('30d').describe('How long run records are kept.'),
+  NIGHTLOOM_ALLOW_PRIVATE_URLS: flag.describe('Lets URLs that users give lead to private or loopback addresses.'),
+  NIGHTLOOM_WEBHOOK_URL: webUrl.optional().describe("Where the operator's notifications are posted."),
+  NIGHTLOOM_WEBHOOK_SECRET: z.string().refine(isWebhookSecret, WEBHOOK_SECRET_RULE).optional().describe('Signs them.'),
+  NIGHTLOOM_CHARGE_WEBHOOK_URL: webUrl.optional().describe('Where your payment system takes charges.'),
+  NIGHTLOOM_CHARGE_WEBHOOK_SECRET: z
+    .string()
+    .refine(isWebhookSecret, WEBHOOK_SECRET_RULE)
+    .optional()
+    .describe('Signs them.'),
+  NIGHTLOOM_BILLING_GRACE: duration().prefault('7d').describe('How long a user keeps a plan whose renewal fails.'),
+  NIGHTLOOM_TELEGRAM_TOKEN: z
+    .string()
+    .refine(isBotToken, 'Expected the token that BotFather gave')
+    .optional()
+    .describe('The bot that sends to the operator and to users.'),
+  NIGHTLOOM_TELEGRAM_CHAT_ID: z.string().optional().describe("The operator's chat."),
+  NIGHTLOOM_TELEGRAM_API_URL: webUrl.optional().describe('A Bot API server of your own.'),
+  NIGHTLOOM_DESKTOP_NOTIFICATIONS: flag.describe("Shows every user's notifications on this machine's desktop."),
 });
 
 export const SETTING_NAMES = Object.keys(variables.shape);

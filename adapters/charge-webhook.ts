@@ -6,7 +6,7 @@ import { signedHeaders } from './notifiers/webhook.ts';
 import { type OutboundResponse, request } from './outbound.ts';
 import { OutboundError } from './outbound-error.ts';
 
-const LONGEST_ANSWER_BYTES = 64 * 1024;
+export const LONGEST_ANSWER_BYTES = 64 * 1024;
 const LONGEST_REMARK_BYTES = 300;
 const PAYMENT_REQUIRED = 402;
 

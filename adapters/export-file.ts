@@ -18,7 +18,7 @@ import { codeOf } from '../core/problem.ts';
 const MB = 2 ** 20;
 const LONGEST_HEADER_BYTES = MB;
 /** Postgres takes no longer JSON value. */
-const LONGEST_ROW_BYTES = 255 * MB;
+export const LONGEST_ROW_BYTES = 255 * MB;
 const PAGE_CHARACTERS = 2 * MB;
 const [NEWLINE, GZIP] = [0x0a, 0x1f];
 

@@ -6,7 +6,7 @@ import { codeOf } from '../core/problem.ts';
 import { guardedAgent, type Network, realNetwork } from './guarded-agent.ts';
 import { OutboundError } from './outbound-error.ts';
 
-const MAX_REDIRECTS = 5;
+export const MAX_REDIRECTS = 5;
 const DEFAULT_MAX_BYTES = 10 * 1024 * 1024;
 
 /** The only headers that follow a redirect to another origin. Any other may be a credential or a signature. */

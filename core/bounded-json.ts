@@ -1,6 +1,6 @@
 /** Room for the largest request, a thousand notes with all their tags. */
-const MOST_VALUES = 600_000;
-const DEEPEST = 100;
+export const MOST_VALUES = 600_000;
+export const DEEPEST = 100;
 
 /** Its message ends a sentence about the text. */
 export class ExcessiveJson extends Error {}

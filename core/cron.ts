@@ -4,7 +4,7 @@ import { DAY, MINUTE } from './duration.ts';
 import { momentOn } from './periods.ts';
 import { messageOf, Problem } from './problem.ts';
 
-const LONGEST_CRON = 200;
+export const LONGEST_CRON = 200;
 const FORM = 'Give the minute, hour, day of the month, month and weekday, as in "30 9 * * mon-fri"';
 const NAMED = ['@hourly', '@daily', '@weekly', '@monthly', '@yearly'];
 

@@ -1,8 +1,8 @@
 import { z } from 'zod';
 import { HOUR, parseDuration } from './duration.ts';
 
-const LONGEST_LIMIT_MS = 2 * HOUR;
-const MOST_OUTPUT_BYTES = 1_000_000;
+export const LONGEST_LIMIT_MS = 2 * HOUR;
+export const MOST_OUTPUT_BYTES = 1_000_000;
 
 const argument = z.string().regex(/^[^\0]*$/, 'Expected no NUL character');
 const COMMAND_RULE = 'Expected a list of the program and its arguments, such as ["claude", "-p"]';
@@ -33,7 +33,7 @@ const declaration = z
     showsErrors: show_errors,
   }));
 
-/** A command that the operator has named. docs/executors.md says what each field does. */
+/** A command that the operator has named. docs/extending.md says what each field does. */
 export type NamedExecutor = z.output<typeof declaration> & { name: string };
 
 export const executorName = z

@@ -7,7 +7,7 @@ export const CHANNELS = ['webhook', 'telegram', 'desktop'] as const;
 export type Channel = (typeof CHANNELS)[number];
 
 export const DELIVERY_JOB = 'notification-delivery';
-const LONGEST_NOTIFICATION_BYTES = 100_000;
+export const LONGEST_NOTIFICATION_BYTES = 100_000;
 
 export interface Notice {
   /** Null for the operator. */

@@ -5,7 +5,7 @@ import { UNSPACED } from './words.ts';
 
 /** Raise this when the same note would give other terms, so that the index is made again. */
 export const TERMS_VERSION = 1;
-const MOST_QUERY_WORDS = 48;
+export const MOST_QUERY_WORDS = 48;
 
 const LONGEST_WORD = 80;
 const RUN = new RegExp(String.raw`(${UNSPACED}+)|[[\p{L}\p{N}\p{M}]--${UNSPACED}]+(?:\+\+|#(?![a-z\d]))?`, 'gv');

@@ -9,7 +9,7 @@ import { THREAD_MEMORY_MB, type Threads } from '../threads.ts';
 /** Throws a `Refusal` for a document that cannot be read. */
 export type Extract = (format: Format, bytes: Uint8Array, signal?: AbortSignal) => Promise<Extracted>;
 
-const CAPS = { timeMs: PARSE_LIMIT_MS, growthBytes: 2 * THREAD_MEMORY_MB * 2 ** 20 };
+export const CAPS = { timeMs: PARSE_LIMIT_MS, growthBytes: 2 * THREAD_MEMORY_MB * 2 ** 20 };
 const MEASURE_EVERY_MS = 50;
 
 const tooHeavy = (cost: string) => new Refusal('too_heavy', `Reading it takes ${cost}. Split it.`);

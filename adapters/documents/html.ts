@@ -6,7 +6,7 @@ import { nestedTooDeeply } from '../../core/documents/refusal.ts';
 import { addTableRules, type Element } from './html-tables.ts';
 
 const UNSEEN = ['SCRIPT', 'STYLE', 'TEMPLATE', 'TITLE', 'SVG', 'IFRAME', 'NOEMBED', 'NOFRAMES', 'SELECT'];
-const DEEPEST = 500;
+export const DEEPEST = 500;
 /** Old pages leave these open by the hundred, and a browser nests few of them. Each counts a tenth. */
 const OFTEN_UNCLOSED = /^(?:p|li|d[dt]|t[dhr]|a|b|i|u|em|strong|font|span)$/;
 const SCHEMES = ['http:', 'https:', 'mailto:', 'tel:', 'ftp:'];

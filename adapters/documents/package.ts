@@ -8,7 +8,7 @@ import { corrupt, encrypted, Refusal, tooLargeUnpacked } from '../../core/docume
 /** By path, in lower case. */
 export type Parts = Map<string, Buffer>;
 
-const MOST_PARTS = 10_000;
+export const MOST_PARTS = 10_000;
 /** Office's container before 2007, which it still uses for an encrypted file. */
 const COMPOUND_FILE = 'd0cf11e0a1b11ae1';
 

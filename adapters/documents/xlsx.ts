@@ -16,7 +16,7 @@ interface Book {
   uncalculated: number;
 }
 
-const MOST_COLUMNS = 16_384;
+export const MOST_COLUMNS = 16_384;
 
 const unescaped = (text: string) =>
   text.replace(/_x([\da-f]{4})_/gi, (_, code) => String.fromCharCode(Number.parseInt(code, 16)));

@@ -9,7 +9,7 @@ import { checkText } from './given-text.ts';
 import { idPlace, type ListQuery, readList } from './lists.ts';
 import { requireUser } from './users.ts';
 
-const LONGEST = { label: 2000, content: 200_000 };
+export const LONGEST = { label: 2000, content: 200_000 };
 const EXPORT_PAGE = 100;
 
 /** Makes the user if there is none. What follows from the entry is owed in the same transaction. */

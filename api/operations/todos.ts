@@ -13,7 +13,7 @@ import { idPlace, type ListQuery, readList } from './lists.ts';
 import { requireUser } from './users.ts';
 
 export const LONGEST_TODO = 4000;
-const MOST_OPEN_TODOS = 10_000;
+export const MOST_OPEN_TODOS = 10_000;
 
 const place = z.tuple([z.iso.datetime().pipe(z.coerce.date()), idPlace]);
 

@@ -15,10 +15,10 @@ import {
   userParams,
 } from '../route.ts';
 
-const MAX_BULK_NOTES = 1000;
-const MAX_TITLE_CHARACTERS = 1000;
+export const MAX_BULK_NOTES = 1000;
+export const MAX_TITLE_CHARACTERS = 1000;
 /** Room for the largest note even if JSON escapes each of its bytes, which takes six. */
-const bodyLimit = 32 * 1024 * 1024;
+export const NOTES_BODY_LIMIT = 32 * 1024 * 1024;
 
 const tags = ['notes'];
 const NOTE = `${USER}/notes/:key`;
@@ -91,7 +91,7 @@ export const noteRoutes: Routes = (app, services) => {
   app.post(
     `${USER}/notes`,
     {
-      bodyLimit,
+      bodyLimit: NOTES_BODY_LIMIT,
       schema: {
         tags,
         summary: 'Write many notes, all or none',
@@ -106,7 +106,7 @@ export const noteRoutes: Routes = (app, services) => {
   app.put(
     NOTE,
     {
-      bodyLimit,
+      bodyLimit: NOTES_BODY_LIMIT,
       schema: { tags, summary: 'Write a note', params: noteParams, body: content, response: { 200: note } },
     },
     ({ params, body }) => putNote(services, params.user, { ...body, key: params.key }),

@@ -23,7 +23,7 @@ export interface Outline {
 
 /** Long notes are parsed a window at a time, so that the tokens of only one are in memory. */
 const WINDOW_LINES = 2000;
-const MAX_DEPTH = 40;
+export const MAX_DEPTH = 40;
 
 // Only blocks are parsed here: markdown-it's inline tokens have no offsets, and quotes and chunks need them.
 const markdown = new MarkdownIt({ html: false }).disable('table');

@@ -12,7 +12,7 @@ export interface Property {
 
 /** The YAML parser is slow on long or deeply nested input, which is then read line by line. */
 const MAX_YAML_CHARS = 20_000;
-const MAX_SALVAGED_CHARS = 200_000;
+export const MAX_SALVAGED_CHARS = 200_000;
 const MAX_PROPERTIES = 30;
 const KEY_LINE = /^([ \t]*)["']?([\p{L}_][\p{L}\p{N}_ -]{0,100})["']?[:：](.*)$/su;
 /** `tags: #a` is a comment to YAML, and a tag to whoever typed it. */

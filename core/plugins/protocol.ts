@@ -6,10 +6,10 @@ import type { Values } from './settings.ts';
 
 const MB = 1024 * 1024;
 export const MAX_OUTPUT_BYTES = 256 * MB;
-const MAX_LINES = 1_000_000;
+export const MAX_LINES = 1_000_000;
 /** What lies between two cursors is held in memory, and written in one transaction. */
-const BATCH = { changes: 10_000, bytes: 32 * MB };
-const MAX_CURSOR_LENGTH = 65_536;
+export const BATCH = { changes: 10_000, bytes: 32 * MB };
+export const MAX_CURSOR_LENGTH = 65_536;
 export const MAX_WARNINGS = 20;
 const NEWLINE = 10;
 

@@ -4,8 +4,8 @@ import { chinesePhrases } from './chinese.ts';
 import { englishPhrases } from './english.ts';
 import type { Clock, Day, Part, Phrase } from './phrase.ts';
 
-const LONGEST_PHRASE = 100;
-const MOST_YEARS_AWAY = 50;
+export const LONGEST_PHRASE = 100;
+export const MOST_YEARS_AWAY = 50;
 /** Until this hour, "tonight" may be the night that is under way or the one to come. */
 const DAWN_HOUR = 5;
 const EXAMPLES = 'Write it like "tomorrow 9am", "in 20 minutes", "明天下午三点" or 2026-03-02T15:00';

@@ -1,6 +1,6 @@
 import { Parser } from 'htmlparser2';
 
-const DEEPEST_NESTING = 500;
+export const DEEPEST_NESTING = 500;
 
 export interface Bookmark {
   url: string;

@@ -8,7 +8,7 @@ import { readExport } from './export.ts';
 import { notesOf } from './notes.ts';
 
 /** An export holds every site's icon, so it is far larger than its text. */
-const MAX_EXPORT_BYTES = 50 * 1024 * 1024;
+export const MAX_EXPORT_BYTES = 50 * 1024 * 1024;
 
 type Input = PluginInput<{ file?: string; url?: string; index_only: boolean }>;
 

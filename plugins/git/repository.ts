@@ -7,7 +7,7 @@ import { SECOND } from '../../core/duration.ts';
 import { canPin, type Remote, remoteEnvironment } from './remote.ts';
 
 const MB = 1024 * 1024;
-const MAX_DOWNLOAD_BYTES = 500 * MB;
+export const MAX_DOWNLOAD_BYTES = 500 * MB;
 
 /** What git says is of little help with these. */
 const ADVICE = [

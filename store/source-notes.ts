@@ -1,4 +1,5 @@
 import { MAX_KEY_BYTES, MAX_NOTE_BYTES } from '../core/note-limits.ts';
+import { Hopeless } from '../core/retry.ts';
 import { lock, type Queryable, sql, table } from './database.ts';
 import { API_SOURCE } from './notes.ts';
 
@@ -122,6 +123,19 @@ export async function putSourceNotes(tx: Queryable, from: Source, notes: SourceN
     if (state === 'own') return changed.has(row.key) ? 'updated' : 'unchanged';
     return state ?? 'refused';
   });
+}
+
+/**
+ * For an operator's job: adds a note, or rewrites one that a job saved. As with any source, a note that a person has
+ * written, edited or deleted is left alone, and the outcome says so.
+ */
+export async function saveNote(tx: Queryable, { user, ...note }: SourceNote & { user: string }): Promise<PutOutcome> {
+  const [outcome = 'refused'] = await putSourceNotes(tx, { user, source: 'job' }, [note]);
+  if (outcome !== 'refused') return outcome;
+  throw new Hopeless(
+    'too_large',
+    `A note has a key of 1 to ${MAX_KEY_BYTES} bytes and a body of at most ${MAX_NOTE_BYTES}.`,
+  );
 }
 
 /**

@@ -32,23 +32,27 @@ async function requireRoom(tx: Queryable, user: string): Promise<void> {
   throw new Problem('conflict', `A user has at most ${MOST_OPEN_TODOS} open todos. Finish or delete some first.`);
 }
 
-/** Makes the user if there is none. */
-export async function addTodo(
+/** Adds a todo and owes its reminder, if the caller's transaction commits. Makes the user if there is none. */
+export async function addTodo(tx: Queryable, { user, text, dueAt }: { user: string; text: string; dueAt: Date }) {
+  checkText("A todo's content", text, LONGEST_TODO);
+  await lockUser(tx, user);
+  const todo = await store.addTodo(tx, user, text, dueAt);
+  await requireRoom(tx, user);
+  await oweWakeup(tx, REMINDER_JOB, 'retry');
+  return todo;
+}
+
+/** Adds a todo whose time is given in words, and says how they were read. */
+export async function createTodo(
   { db, settings, nudge }: Services,
   user: string,
   given: { content: string; due_at: string },
 ) {
-  checkText("A todo's content", given.content, LONGEST_TODO);
-  const todo = await db.transaction(async (tx) => {
-    await lockUser(tx, user);
-    const reader = await readerOf(tx, user, settings.timezone);
-    const added = await store.addTodo(tx, user, given.content, readMoment(given.due_at, new Date(), reader.zone));
-    await requireRoom(tx, user);
-    await oweWakeup(tx, REMINDER_JOB, 'retry');
-    return shown(added, reader);
-  });
+  const reader = await readerOf(db, user, settings.timezone);
+  const dueAt = readMoment(given.due_at, new Date(), reader.zone);
+  const todo = await db.transaction((tx) => addTodo(tx, { user, text: given.content, dueAt }));
   nudge();
-  return todo;
+  return shown(todo, reader);
 }
 
 /** What is left out stays as it is. */

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { addTodo, changeTodo, deleteTodo, getTodo, LONGEST_TODO, listTodos } from '../operations/todos.ts';
+import { changeTodo, createTodo, deleteTodo, getTodo, LONGEST_TODO, listTodos } from '../operations/todos.ts';
 import { listOf, listQuery, noContent, type Routes, rowId, USER, userParams } from '../route.ts';
 
 const tags = ['todos'];
@@ -39,7 +39,7 @@ export const todoRoutes: Routes = (app, services) => {
   app.post(
     `${USER}/todos`,
     { schema: { tags, summary: 'Add a todo', params: userParams, body: newTodo, response: { 201: todo } } },
-    async ({ params, body }, reply) => reply.code(201).send(await addTodo(services, params.user, body)),
+    async ({ params, body }, reply) => reply.code(201).send(await createTodo(services, params.user, body)),
   );
 
   app.get(

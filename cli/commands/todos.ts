@@ -1,6 +1,6 @@
 import type { Command } from 'commander';
 import { MAX_LIST_LIMIT } from '../../api/operations/lists.ts';
-import { addTodo, changeTodo, deleteTodo, listTodos, type ShownTodo } from '../../api/operations/todos.ts';
+import { changeTodo, createTodo, deleteTodo, listTodos, type ShownTodo } from '../../api/operations/todos.ts';
 import { asId, asUser, type CliCommand, columns, jsonOption, report } from '../command.ts';
 import { withServices } from '../connection.ts';
 import { warnUnlessRunning } from '../timed.ts';
@@ -52,7 +52,7 @@ export const todosCommand: CliCommand = (program) => {
     .requiredOption('--due <time>', DUE)
     .action((content: string, flags: Flags & { due: string }) =>
       withServices(async (services, connection) => {
-        const todo = await addTodo(services, flags.user, { content, due_at: flags.due });
+        const todo = await createTodo(services, flags.user, { content, due_at: flags.due });
         report(flags, todo, () => sentenceOf(todo));
         warnUnlessRunning(connection);
       }),

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { addTodo, changeTodo, deleteTodo, listTodos } from '../../operations/todos.ts';
+import { changeTodo, createTodo, deleteTodo, listTodos } from '../../operations/todos.ts';
 import { listOf, listQuery } from '../../route.ts';
 import { newTodo, todo, todoChange, todoStatus } from '../../routes/todos.ts';
 import { defineTool } from '../tool.ts';
@@ -16,7 +16,7 @@ const add = defineTool({
   effect: 'adds',
   input: newTodo,
   output: todo,
-  run: (input, { services, user }) => addTodo(services, user, input),
+  run: (input, { services, user }) => createTodo(services, user, input),
 });
 
 const list = defineTool({

@@ -48,7 +48,7 @@ function holdVisits() {
 
 let app;
 beforeAll(async () => {
-  app = await startNightloom({ jobs, env: { NIGHTLOOM_EVOLVE_QUIET: '1h' } });
+  app = await startNightloom({ temporal: true, jobs, env: { NIGHTLOOM_EVOLVE_QUIET: '1h' } });
 });
 
 const post = async (path, body?, token?) => (await app.http('POST', path, body, token)).body;
@@ -231,7 +231,7 @@ describe('outages', () => {
   });
 
   test('without Temporal a run gets 503, while writes and a request for a build are kept', async () => {
-    const own = await startNightloom({ jobs });
+    const own = await startNightloom({ temporal: true, jobs });
     await own.stop();
     const { temporal, http } = await cabledApi(own);
     temporal.cut();

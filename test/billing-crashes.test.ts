@@ -56,7 +56,7 @@ async function holdInPostgres(db) {
 test('kill -9 of two workers, with a renewal at each step, and two more at once give one charge each', async (context) => {
   context.skip((await databaseEngine()) === 'pglite', 'PGlite holds one transaction at a time.');
   const payments = await paymentSystem();
-  const servers = await privateServers({ env: { ...payments.env, NIGHTLOOM_JOBS: 'billing' } });
+  const servers = await privateServers({ temporal: true, env: { ...payments.env, NIGHTLOOM_JOBS: 'billing' } });
   const [postgres, webhook] = [await holdInPostgres(servers.db), barrier()];
   Object.assign(payments.scripts, {
     waiting: (nth, take) => (nth === 1 ? DECLINED : take()),

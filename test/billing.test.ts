@@ -19,7 +19,7 @@ let payments;
 
 beforeAll(async () => {
   payments = await paymentSystem();
-  app = await startNightloom({ jobs, env: payments.env, scheduler: false });
+  app = await startNightloom({ temporal: true, jobs, env: payments.env, scheduler: false });
   await app.http('PUT', '/v1/plans/pro', PRO);
   await app.http('PUT', '/v1/plans/yearly', { ...PRO, price: 9000, interval: 'year' });
 });

@@ -94,6 +94,15 @@ async function prepare(job) {
   };
 }
 
+async function historiesOf(app, job) {
+  const workflows = new Set((await runsOf(app, job.name)).map((run) => run.workflow_id));
+  return until('every workflow is listed', async () => {
+    const listed = [];
+    for await (const each of app.client.workflow.list().intoHistories()) listed.push(each);
+    return [...workflows].every((id) => listed.some(({ workflowId }) => workflowId === id)) && textOf(listed);
+  });
+}
+
 /** Two users stay apart, `index_only` notes stay out, and no text gets into Temporal. */
 async function expectPrivacy(app, job) {
   const ownersIn = (text) => USERS.filter((user) => wordsIn(text, WORDS[user]).length > 0);
@@ -108,12 +117,7 @@ async function expectPrivacy(app, job) {
   const derived = Object.values(await tables(app, INDEX)).flat();
   expect([...prompts, ...derived].filter((text) => wordsIn(text, SECRETS).length > 0)).toEqual([]);
 
-  const workflows = new Set((await runsOf(app, job.name)).map((run) => run.workflow_id));
-  const histories = await until('every workflow is listed', async () => {
-    const listed = [];
-    for await (const each of app.client.workflow.list().intoHistories()) listed.push(each);
-    return [...workflows].every((id) => listed.some(({ workflowId }) => workflowId === id)) && textOf(listed);
-  });
+  const histories = app.inProcess ? app.inProcess.payloads.join(' ') : await historiesOf(app, job);
   expect(wordsIn(histories, [...EVERY_WORD, ...SECRETS, 'Untitled', '"runId"'])).toEqual(['"runId"']);
 }
 

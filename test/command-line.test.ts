@@ -75,7 +75,10 @@ describe('beside a running service', () => {
     (await service.http('GET', `/v1/users/${user}/graph`)).body.nodes.map((node) => node.label);
 
   beforeAll(async () => {
-    servers = await privateServers({ env: { NIGHTLOOM_EVOLVE_QUIET: '1h', NIGHTLOOM_JOBS: 'graph-evolve,wiki-lint' } });
+    servers = await privateServers({
+      temporal: true,
+      env: { NIGHTLOOM_EVOLVE_QUIET: '1h', NIGHTLOOM_JOBS: 'graph-evolve,wiki-lint' },
+    });
     vault = folderOf('mei', {
       'cache.md': 'Redis depends on Memory. See [[queue]].',
       'queue.md': 'Kafka uses Zookeeper.',

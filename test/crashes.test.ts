@@ -133,7 +133,7 @@ test('after a sleep longer than the time limits, work resumes with no alert and 
 });
 
 test('an item whose time runs out while Postgres is stalled or down uses no attempt', async () => {
-  const servers = await privateServers();
+  const servers = await privateServers({ temporal: true });
   const url = new URL(servers.env.DATABASE_URL);
   let down = false;
   const proxy = await startProxy(() => ({ path: join(url.searchParams.get('host'), down ? 'gone' : SOCKET_NAME) }));

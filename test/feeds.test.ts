@@ -21,7 +21,12 @@ import { exported } from './support/worlds.ts';
 let app;
 let users = 0;
 beforeAll(async () => {
-  app = await startNightloom({ jobs: [rss], scheduler: false, env: { NIGHTLOOM_ALLOW_PRIVATE_URLS: 'true' } });
+  app = await startNightloom({
+    temporal: true,
+    jobs: [rss],
+    scheduler: false,
+    env: { NIGHTLOOM_ALLOW_PRIVATE_URLS: 'true' },
+  });
 });
 
 const answer =

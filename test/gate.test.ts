@@ -41,7 +41,10 @@ it('if the tenth call hangs once, it is aborted at the time limit and the build 
 });
 
 it('calls never outnumber the slots, and one that waits too long defers its build, which then goes on', async () => {
-  const app = await startGraphs({ env: { NIGHTLOOM_MODEL_SLOTS: '1', NIGHTLOOM_MODEL_QUEUE_TIMEOUT: '1s' } });
+  const app = await startGraphs({
+    temporal: true,
+    env: { NIGHTLOOM_MODEL_SLOTS: '1', NIGHTLOOM_MODEL_QUEUE_TIMEOUT: '1s' },
+  });
   const release = app.hold();
   await app.write('mei', { 'a.md': 'First uses Loom.' });
   await until('the slot is taken', () => app.ollama.calls.length);

@@ -19,7 +19,7 @@ function heardAt(events, signal) {
 describe('with the default waits', () => {
   let app;
   beforeAll(async () => {
-    app = await startGraphs({ env: { NIGHTLOOM_EVOLVE_QUIET: '', NIGHTLOOM_EVOLVE_MIN_INTERVAL: '' } });
+    app = await startGraphs({ temporal: true, env: { NIGHTLOOM_EVOLVE_QUIET: '', NIGHTLOOM_EVOLVE_MIN_INTERVAL: '' } });
   });
   afterEach(() => app.ollama.script(undefined));
 
@@ -134,7 +134,7 @@ describe('with the default waits', () => {
 });
 
 it('someone who never pauses gets a build within 2 h, and the timer outlasts its worker', async () => {
-  const first = await startGraphs({ env: { NIGHTLOOM_EVOLVE_QUIET: '3h' } });
+  const first = await startGraphs({ temporal: true, env: { NIGHTLOOM_EVOLVE_QUIET: '3h' } });
   await first.write('mei', { 'a.md': 'Mei uses Loom.' });
   const { next_build_at } = await until('a build is due', async () => {
     const status: any = await first.status('mei');
@@ -153,7 +153,7 @@ it('someone who never pauses gets a build within 2 h, and the timer outlasts its
 describe('with short waits', () => {
   let app;
   beforeAll(async () => {
-    app = await startGraphs({ env: { NIGHTLOOM_LOG_LEVEL: 'silent' } });
+    app = await startGraphs({ temporal: true, env: { NIGHTLOOM_LOG_LEVEL: 'silent' } });
   });
   afterEach(() => app.ollama.script(undefined));
 

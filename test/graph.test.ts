@@ -9,6 +9,7 @@ import { until } from './support/servers.ts';
 let app;
 beforeAll(async () => {
   app = await startGraphs({
+    temporal: true,
     env: { NIGHTLOOM_EVOLVE_MIN_INTERVAL: '1h' },
     model: { models: ['qwen3.5:0.8b', 'other'] },
   });

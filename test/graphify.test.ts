@@ -34,7 +34,7 @@ beforeAll(async () => {
   // Only a request builds, so that each run of graphify is one that a test asked for.
   const waits = { NIGHTLOOM_EVOLVE_QUIET: '1h', NIGHTLOOM_RETRY_DELAY: '1h' };
   const models = ['qwen3.5:0.8b', { name: 'borrowed', remote_host: 'https://ollama.example' }];
-  app = await startGraphs({ env: { ...chosen(launcher), ...waits }, model: { models } });
+  app = await startGraphs({ temporal: true, env: { ...chosen(launcher), ...waits }, model: { models } });
 }, INSTALL_LIMIT_MS);
 
 afterEach(() => {

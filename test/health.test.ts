@@ -29,7 +29,7 @@ const series = (text: string) =>
 
 describe('GET /v1/jobs', () => {
   test('shows what is due, what ran and when it runs next, a page at a time', async () => {
-    const app = await startWatched([chore(NOTES).job]);
+    const app = await startWatched([chore(NOTES).job], { temporal: true });
     await app.write('mei', { 'a.md': 'Tea.', 'b.md': 'More tea.' });
     const { body: first } = await app.http('GET', '/v1/jobs?limit=1');
     expect(first.items).toMatchObject([
@@ -102,7 +102,7 @@ describe('/metrics', () => {
   });
 
   test('shows each problem, and says so when Postgres is away', async () => {
-    const app = await startWatched([]);
+    const app = await startWatched([], { temporal: true });
     await app.stop();
     expect(series(await renderMetrics(onlooker(app, {})))).toMatchObject({
       'nightloom_problem{key="no-worker",kind="no-worker",job_name=""}': 1,

@@ -5,7 +5,7 @@ import { startNightloom } from './support/nightloom.ts';
 import { until } from './support/servers.ts';
 import { barrier, endedRun, laneEnded, noteJob, plainJob, runsOf } from './support/small-jobs.ts';
 
-const start = (jobs, options = {}) => startNightloom({ jobs, scheduler: false, ...options });
+const start = (jobs, options = {}) => startNightloom({ temporal: true, jobs, scheduler: false, ...options });
 const wake = ({ services }, job, trigger = 'write') => services.dispatcher.wake(job, { trigger });
 
 /** Jobs of one lane that note their turns. The one named `held` waits at the barrier. */

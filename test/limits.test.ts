@@ -25,7 +25,7 @@ const packed = (megabytes) => Buffer.concat(Array(megabytes).fill(gzipSync(x(MB)
 let [servers, service, env, folder]: any[] = [];
 
 beforeAll(async () => {
-  servers = await privateServers();
+  servers = await privateServers({ temporal: true });
   folder = tempFolder();
   await mkdir(join(folder, 'scripted'));
   const code = 'eval(JSON.parse(fs.readFileSync(0)).settings.code)';

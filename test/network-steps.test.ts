@@ -12,7 +12,7 @@ beforeAll(async () => {
     SELECT user_id, key AS item, body_hash AS input_hash, created_at AS since, substring(key FROM '^(.*)/') AS host
     FROM nightloom.notes`;
   const job = plainJob('ask', (item) => work(item), { step: { executor: 'network', due, limitMs: () => 600_000 } });
-  app = await startNightloom({ jobs: [job], scheduler: false });
+  app = await startNightloom({ temporal: true, jobs: [job], scheduler: false });
 });
 
 test('an item that hangs holds up neither later pages nor what comes due meanwhile', async () => {

@@ -9,7 +9,7 @@ import { drainOutbox } from '../store/change-log.ts';
 import { sql } from '../store/database.ts';
 import { listSetAside } from '../store/failures.ts';
 import { loopbackServer } from './loopback-server.ts';
-import { startNightloom } from './support/nightloom.ts';
+import { privateServers, startNightloom } from './support/nightloom.ts';
 import { tempFolder, until } from './support/servers.ts';
 import { newWebhookSecret } from './support/webhook-secret.ts';
 
@@ -238,7 +238,7 @@ describe('failures', () => {
 
   test('a refusal is set aside at once with no secret in sight, and goes when the settings are mended', async () => {
     const [gone, bot, mended] = await Promise.all([receiver(() => 410), receiver(() => 403), receiver()]);
-    const app = await start(botAt(bot));
+    const app = await start(botAt(bot), await privateServers({ temporal: true }));
     const logs = ['debug', 'info', 'warn', 'error'].map((level) => vi.spyOn(app.services.log, level));
     await app.setUser('mei', { notify: { ...hookOf(gone).notify, telegram_chat_id: '42' } });
     await app.say('mei', 'HUSH text');

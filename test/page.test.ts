@@ -38,6 +38,7 @@ beforeAll(async () => {
   [browser, app] = await Promise.all([
     launchChromium(),
     startNightloom({
+      temporal: true,
       jobs: CATALOGUE.filter(({ name }) => JOBS.includes(name)),
       env: {
         NIGHTLOOM_EVOLVE_QUIET: '5m',

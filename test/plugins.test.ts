@@ -39,13 +39,16 @@ const start = (plugins, options = {}) =>
 
 beforeAll(async () => {
   folder = tempFolder();
-  app = await start([
-    ...['scripted', 'other', 'mended'].map((id) => install(id)),
-    install('hasty', { time_limit: '1s' }),
-    install('frequent', { interval: '1s' }),
-    install('absent', { command: ['no-such-program'] }),
-    packagePath('examples/plugins/journal'),
-  ]);
+  app = await start(
+    [
+      ...['scripted', 'other', 'mended'].map((id) => install(id)),
+      install('hasty', { time_limit: '1s' }),
+      install('frequent', { interval: '1s' }),
+      install('absent', { command: ['no-such-program'] }),
+      packagePath('examples/plugins/journal'),
+    ],
+    { temporal: true },
+  );
 });
 
 function pluginOf(user, id = 'scripted', on = app) {

@@ -32,7 +32,7 @@ async function serversWithShortHistories() {
   const connection = await Connection.connect({ address: temporal.address });
   whenFinished(() => connection.close());
   const servers = await privateServers({ env: { TEMPORAL_ADDRESS: temporal.address, TEMPORAL_NAMESPACE: 'default' } });
-  return { ...servers, client: new Client({ connection }) };
+  return { ...servers, inProcess: undefined, client: new Client({ connection }) };
 }
 
 function scrub(key, value) {
@@ -134,7 +134,7 @@ test('records the shapes', async () => {
 
 test('records a build by graphify', async () => {
   const env = { NIGHTLOOM_GRAPH_EXECUTOR: 'graphify', NIGHTLOOM_GRAPHIFY_PROGRAM: await installGraphify() };
-  const app = await startGraphs({ env, scheduler: false });
+  const app = await startGraphs({ temporal: true, env, scheduler: false });
   await app.build('mei', numberedNotes(2));
   await app.http('DELETE', '/v1/users/mei');
   await app.handle('mei').result();

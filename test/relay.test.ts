@@ -184,7 +184,7 @@ describe('the backstop', () => {
 
   test('rescues what is written with the trigger disabled, and only that, and the operator is told', async () => {
     const jobs = [graphEvolve, autotag, wikiLint, watchdog];
-    const app = await startNightloom({ jobs, env: { NIGHTLOOM_SWEEP_INTERVAL: '2s' } });
+    const app = await startNightloom({ temporal: true, jobs, env: { NIGHTLOOM_SWEEP_INTERVAL: '2s' } });
     await app.write('mei', { heard: 'Oolong uses Charcoal. See [[nowhere]].', doomed: 'Sencha uses Steam. [[gone]]' });
     await expectKept(app, ['doomed', 'heard']);
     const since = new Date();
@@ -207,7 +207,7 @@ describe('the backstop', () => {
   });
 
   test('counts a wake-up that was lost as rescued, once, but not work that waited for a pause', async () => {
-    const app = await startNightloom({ jobs: [listener] });
+    const app = await startNightloom({ temporal: true, jobs: [listener] });
     const { dispatcher } = app.services;
     const { wake } = dispatcher;
     async function writeLongAgo(notes) {
@@ -236,7 +236,7 @@ describe('the backstop', () => {
 
   test('builds a graph whose workflow was terminated', async () => {
     const env = { NIGHTLOOM_EVOLVE_QUIET: '1h' };
-    const app = await startNightloom({ jobs: [graphEvolve], env, scheduler: false });
+    const app = await startNightloom({ temporal: true, jobs: [graphEvolve], env, scheduler: false });
     await app.write('mei', { a: 'Oolong uses Charcoal.' });
     const status = () => app.services.dispatcher.userStatus('graph-evolve', 'mei');
     await until('it waits for quiet', async () => (await status())?.state === 'waiting');

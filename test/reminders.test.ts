@@ -92,7 +92,11 @@ describe('with the model busy', () => {
       ],
     });
     // Nothing here may need a retry.
-    app = await startNightloom({ jobs: [...JOBS, busy, ringing], env: { ...env, NIGHTLOOM_RETRY_DELAY: '1h' } });
+    app = await startNightloom({
+      temporal: true,
+      jobs: [...JOBS, busy, ringing],
+      env: { ...env, NIGHTLOOM_RETRY_DELAY: '1h' },
+    });
     await app.write('writer', numberedNotes(5));
     await app.services.dispatcher.wake('busy', { trigger: 'schedule' });
     await model.reached(2);

@@ -294,7 +294,7 @@ test('feed entries, and file times that most of a first import share, are no act
 
 test('a missed review is made up after start-up, a second restart makes no other, and a backfill tick makes its period owed', async () => {
   const options = { jobs: [dailyReview], env: { NIGHTLOOM_STARTUP_DELAY: '0' } };
-  const down = await startNightloom({ jobs: [dailyReview], scheduler: false });
+  const down = await startNightloom({ temporal: true, jobs: [dailyReview], scheduler: false });
   const user = await diarist(down);
   for (const back of [1, 30, 31]) await user.write(back, `${back}.md`, about('Wakedb'));
   await down.stop();

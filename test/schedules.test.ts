@@ -49,7 +49,7 @@ describe('a declaration', () => {
 
 describe('reconciling', () => {
   async function reconciler() {
-    const servers = await privateServers();
+    const servers = await privateServers({ temporal: true });
     const { TEMPORAL_ADDRESS: address, TEMPORAL_NAMESPACE: namespace } = servers.env;
     const temporal = temporalClient({ address, namespace, embedded: true });
     whenFinished(temporal.close);
@@ -94,7 +94,7 @@ describe('reconciling', () => {
 
 describe('a service', () => {
   test('can start together with another, and a tick shows how its run ended', async () => {
-    const on = await privateServers();
+    const on = await privateServers({ temporal: true });
     const jobs = [plainJob('sound'), plainJob('broken', () => Promise.reject(new Error('It is sour.')))];
     const [app] = await Promise.all([startNightloom({ on, jobs }), startNightloom({ on, jobs })]);
     await Promise.all(jobs.map(({ name }) => scheduleOf(app, name).trigger()));
@@ -105,14 +105,14 @@ describe('a service', () => {
 
   test('runs after start-up only the jobs that ask for it or listen to writes', async () => {
     const jobs = [plainJob('not'), timed('listens', { write: true }), timed('asks', { every: '3000d', startup: 2 })];
-    const app = await startNightloom({ jobs, env: { NIGHTLOOM_STARTUP_DELAY: '100ms' } });
+    const app = await startNightloom({ temporal: true, jobs, env: { NIGHTLOOM_STARTUP_DELAY: '100ms' } });
     await Promise.all([endedRun(app, 'listens'), endedRun(app, 'asks')]);
     expect(await Promise.all(jobs.map(({ name }) => triggersOf(app, name)))).toEqual([[], ['startup'], ['startup']]);
   });
 
   test('keeps a pause through a restart, where it holds write and start-up runs but no request', async () => {
     const jobs = [noteJob('held', undefined, { triggers: { write: true } })];
-    const first = await startNightloom({ jobs });
+    const first = await startNightloom({ temporal: true, jobs });
     await scheduleOf(first, 'held').pause();
     await first.stop();
     const app = await startNightloom({ on: first, jobs, env: { NIGHTLOOM_STARTUP_DELAY: '0' } });
@@ -134,7 +134,7 @@ describe('a service', () => {
 
   test('with the scheduler off makes no Schedule and has no timed or start-up run, but hears writes', async () => {
     const old = timed('old', { write: true });
-    const first = await startNightloom({ jobs: [old] });
+    const first = await startNightloom({ temporal: true, jobs: [old] });
     await first.stop();
     const env = { NIGHTLOOM_STARTUP_DELAY: '0' };
     const app = await startNightloom({ on: first, jobs: [old, plainJob('new')], env, scheduler: false });
@@ -148,7 +148,11 @@ describe('a service', () => {
 
   test('runs only the jobs in NIGHTLOOM_JOBS, and warns of an unknown one with a list of the known', async () => {
     const jobs = [timed('left-out', { write: true }), timed('chosen', { write: true })];
-    const app = await startNightloom({ jobs, env: { NIGHTLOOM_JOBS: 'chosen, typo', NIGHTLOOM_STARTUP_DELAY: '0' } });
+    const app = await startNightloom({
+      temporal: true,
+      jobs,
+      env: { NIGHTLOOM_JOBS: 'chosen, typo', NIGHTLOOM_STARTUP_DELAY: '0' },
+    });
     expect(app.said).toEqual(['NIGHTLOOM_JOBS: There is no job named "typo". The jobs are left-out, chosen.']);
     await app.write('mei', { a: 'Tea.' });
     await endedRun(app, 'chosen', (run) => run.triggers.includes('write'));
@@ -157,7 +161,7 @@ describe('a service', () => {
   });
 
   test("refuses another database's namespace before it touches a Schedule, until the claim is ended", async () => {
-    const owner = await startNightloom({ jobs: [plainJob('mine')] });
+    const owner = await startNightloom({ temporal: true, jobs: [plainJob('mine')] });
     // A copy of the migrated template would have the same identity.
     const { url } = await privateDatabase({ migrated: false });
     const stranger = { on: owner, jobs: [plainJob('theirs')], env: { DATABASE_URL: url } };

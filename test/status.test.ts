@@ -28,7 +28,7 @@ async function doctor(env) {
 const nobody = async () => `127.0.0.1:${await freePort()}`;
 
 test('status shows what is owed and what is wrong when nothing is running', async () => {
-  const app = await startWatched([graphEvolve], { model: { models: [] } });
+  const app = await startWatched([graphEvolve], { temporal: true, model: { models: [] } });
   await app.write('mei', { 'a.md': 'Oolong is a tea.', 'b.md': '---\ntitle: [\n---\nRedis is a cache.' });
   await app.run('graph-evolve');
   await app.stop();
@@ -59,7 +59,7 @@ test('status shows what is owed and what is wrong when nothing is running', asyn
 
 describe('doctor', () => {
   test('passes a sound service, and names the mend for each thing that breaks', async () => {
-    const app = await startWatched([graphEvolve]);
+    const app = await startWatched([graphEvolve], { temporal: true });
     expect(await doctor(app.env)).toEqual({ code: 0, mends: {} });
 
     app.ollama.models.length = 0;

@@ -19,6 +19,7 @@ import {
 } from './support/small-jobs.ts';
 
 const ON_WRITE = { triggers: { write: true } };
+const ON_TEMPORAL = { temporal: true };
 const SLOW_RETRIES = { NIGHTLOOM_RETRY_DELAY: '1h' };
 
 const start = (jobs, env = {}, options = {}) => startNightloom({ jobs, env, scheduler: false, ...options });
@@ -49,7 +50,7 @@ function pickyJob(declared?) {
 describe('an item that fails', () => {
   test('backs off, is set aside in sight with a timer for the next day, and is retried on request', async () => {
     const { job, bad, triesOf } = pickyJob(ON_WRITE);
-    const app = await start([job]);
+    const app = await start([job], {}, ON_TEMPORAL);
     await app.write('mei', { bad: 'Lemon.', good: 'Tea.' });
 
     const item = await someSetAside(app);
@@ -141,7 +142,7 @@ describe('an item that fails', () => {
 
   test('never silences a step without items, which is retried by a timer and then in every run', async () => {
     let tries = 0;
-    const app = await start([plainJob('whole', () => Promise.reject(new Error(`Try ${++tries}.`)))]);
+    const app = await start([plainJob('whole', () => Promise.reject(new Error(`Try ${++tries}.`)))], {}, ON_TEMPORAL);
     await wake(app, 'whole');
     await someSetAside(app);
     await timerMs(app, 'whole');
@@ -154,7 +155,7 @@ describe('an item that fails', () => {
 describe('a run', () => {
   test('sets a timer for work that is not ready, which a request for another user does not put off', async () => {
     const due = () => sql`SELECT *, dated AS not_before FROM (${NOTES_AS_ITEMS}) notes`;
-    const app = await start([noteJob('later', undefined, { step: { due } })]);
+    const app = await start([noteJob('later', undefined, { step: { due } })], {}, ON_TEMPORAL);
     const readyIn = (user, wait) =>
       app.db.run(sql`UPDATE nightloom.notes SET updated_at = now() + ${wait}::interval WHERE user_id = ${user}`);
     await Promise.all([app.write('mei', { a: 'Tea.' }), app.write('ana', { b: 'Rope.' })]);
@@ -270,7 +271,11 @@ describe('model work', () => {
   });
 
   test('is deferred when a call waits too long for a slot, and uses no attempt', async () => {
-    const app = await start([modelJob('ask')], { NIGHTLOOM_MODEL_SLOTS: '1', NIGHTLOOM_MODEL_QUEUE_TIMEOUT: '500ms' });
+    const app = await start(
+      [modelJob('ask')],
+      { NIGHTLOOM_MODEL_SLOTS: '1', NIGHTLOOM_MODEL_QUEUE_TIMEOUT: '500ms' },
+      ON_TEMPORAL,
+    );
     const hold = barrier();
     app.ollama.script(() => hold.pass());
     await app.write('mei', numberedNotes(3));
@@ -287,7 +292,7 @@ describe('model work', () => {
   });
 
   test("serves a second user's note within a few calls while an import of 2,000 is under way", async () => {
-    const app = await start([modelJob('ask', ON_WRITE)]);
+    const app = await start([modelJob('ask', ON_WRITE)], {}, ON_TEMPORAL);
     const hold = barrier();
     app.ollama.script(() => hold.pass());
     await app.write('mei', numberedNotes(2000));

@@ -18,7 +18,11 @@ function documentedCommands(): Map<string, string[]> {
 }
 
 test("the manual's commands do what it says, with the real Temporal CLI", async () => {
-  const app = await startNightloom({ jobs: [graphEvolve, wikiLint, tagSweep], env: { NIGHTLOOM_EVOLVE_QUIET: '1h' } });
+  const app = await startNightloom({
+    temporal: true,
+    jobs: [graphEvolve, wikiLint, tagSweep],
+    env: { NIGHTLOOM_EVOLVE_QUIET: '1h' },
+  });
   const { TEMPORAL_ADDRESS, TEMPORAL_NAMESPACE } = app.env;
   const env = { HOME: tempFolder(), CLI: temporalCli(), TEMPORAL_ADDRESS, TEMPORAL_NAMESPACE };
   const commands = documentedCommands();

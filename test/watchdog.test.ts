@@ -130,7 +130,7 @@ describe('the event chain', () => {
 
 test('a Schedule that is gone is told of, and is not taken for back while it cannot be checked', async () => {
   const { job } = chore();
-  const app = await startWatched([job]);
+  const app = await startWatched([job], { temporal: true });
   await app.client.schedule.getHandle(scheduleId('chore')).delete();
   expect(await app.told()).toEqual([about(/Schedule of chore is gone/)]);
 
@@ -143,7 +143,7 @@ test('a Schedule that is gone is told of, and is not taken for back while it can
 });
 
 test('a workflow that keeps failing its task is told of, until it is ended', async () => {
-  const app = await startWatched([chore().job]);
+  const app = await startWatched([chore().job], { temporal: true });
   const stuck = await app.client.workflow.start('fromAnotherRelease', {
     workflowId: laneWorkflowId('chore'),
     taskQueue: WORKFLOW_QUEUE,

@@ -44,7 +44,11 @@ function startupRuns({ dispatcher, settings, log }: Services, jobs: Job[]): Loop
 }
 
 /** Everything that runs in the background. */
-export async function startService({ services, temporal }: Wiring, options: ServiceOptions): Promise<Service> {
+export async function startService(
+  { services, temporal }: Wiring,
+  options: ServiceOptions,
+  poll = startWorkers,
+): Promise<Service> {
   const { db, settings } = services;
   const { role, queues, say } = options;
   const scheduler = role === 'all' && options.scheduler;
@@ -61,7 +65,7 @@ export async function startService({ services, temporal }: Wiring, options: Serv
   if (scheduler) await reconcileSchedules(temporal, settings, jobs, settings.jobs ? [] : RETIRED_JOBS);
   // On a shared Temporal the Schedules may be another process's, and their ticks are served like any task.
   const ticks = options.scheduler || !temporal.target.embedded;
-  const workers = await startWorkers(services, temporal.target, { jobs, queues, ticks });
+  const workers = await poll(services, temporal.target, { jobs, queues, ticks });
 
   const polled = jobs.filter((job) => workers.queues.includes(jobQueue(job.name)));
   const parts: { stop(): Promise<void> }[] = [

@@ -63,7 +63,7 @@ function installRuntime(log: Log): void {
   });
 }
 
-function queuesOf(services: Services, { jobs, ticks }: WorkerChoice): WorkerOptions[] {
+export function queuesOf(services: Services, { jobs, ticks }: WorkerChoice): WorkerOptions[] {
   const activities = (taskQueue: string, activities: object, slots: number): WorkerOptions => ({
     taskQueue,
     activities,

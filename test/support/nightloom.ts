@@ -6,6 +6,7 @@ import { loadJobs } from '../../workers/jobs.ts';
 import { startService } from '../../workers/service.ts';
 import { readSettings } from '../../workers/settings.ts';
 import { wire } from '../../workers/wiring.ts';
+import { inProcessTemporal } from './in-process-temporal.ts';
 import { startScriptedOllama } from './scripted-ollama.ts';
 import { privateDatabase, privateNamespace, tempFolder, whenFinished } from './servers.ts';
 
@@ -49,42 +50,61 @@ export async function writeNotes(db, user, notes) {
     ON CONFLICT (user_id, key) DO UPDATE SET body = excluded.body`);
 }
 
-/** A private database, namespace and scripted model, and the settings that point a service at them. */
-export async function privateServers({ model = {}, env = {} } = {}) {
-  const [{ url, db }, { address, namespace }, ollama] = await Promise.all([
+async function realTemporal() {
+  const { address, namespace } = await privateNamespace();
+  const connection = await Connection.connect({ address });
+  whenFinished(() => connection.close());
+  return {
+    client: new Client({ connection, namespace }),
+    env: { TEMPORAL_ADDRESS: address, TEMPORAL_NAMESPACE: namespace },
+  };
+}
+
+/**
+ * A private database and scripted model, and the settings that point a service at them. Workflows run in this process
+ * unless `temporal` asks for a namespace on a real server, which costs several times as much.
+ */
+export async function privateServers({ model = {}, env = {}, temporal = false } = {}) {
+  const [{ url, db }, real, ollama] = await Promise.all([
     privateDatabase(),
-    privateNamespace(),
+    temporal ? realTemporal() : undefined,
     startScriptedOllama(model),
   ]);
-  const connection = await Connection.connect({ address });
-  whenFinished(() => Promise.all([connection.close(), ollama.close()]));
+  const inProcess = real ? undefined : inProcessTemporal();
+  whenFinished(() => ollama.close());
+  whenFinished(() => inProcess?.close());
   return {
     db,
     ollama,
-    client: new Client({ connection, namespace }),
+    inProcess,
+    client: (real ?? inProcess).client as Client,
     write: (user, notes) => writeNotes(db, user, notes),
     env: {
       ...SHORT_WAITS,
       NIGHTLOOM_HOME: tempFolder(),
       DATABASE_URL: url,
-      TEMPORAL_ADDRESS: address,
-      TEMPORAL_NAMESPACE: namespace,
       OLLAMA_HOST: ollama.url,
+      ...real?.env,
       ...env,
     },
   };
 }
 
 /** A whole service in this process. Pass an earlier one as `on` to start another on the same servers. */
-export async function startNightloom({ env = {}, jobs, routes, model, on, scheduler = true }: any = {}) {
-  const servers = on ?? (await privateServers({ model }));
+export async function startNightloom({ env = {}, jobs, routes, model, on, scheduler = true, temporal }: any = {}) {
+  const servers = on ?? (await privateServers({ model, temporal }));
   const environment = { ...servers.env, ...env };
   const settings = readSettings(environment);
-  const temporal = { address: environment.TEMPORAL_ADDRESS, namespace: settings.temporalNamespace, embedded: true };
+  const target = {
+    address: environment.TEMPORAL_ADDRESS ?? null,
+    namespace: settings.temporalNamespace,
+    embedded: true,
+  };
   const wiring = wire(settings, jobs ?? (await loadJobs(settings)), {
     databaseUrl: environment.DATABASE_URL,
-    temporal,
+    temporal: target,
   });
+  servers.inProcess?.connect(wiring);
   const { services } = wiring;
   const said: string[] = [];
   const stops = [wiring.close];
@@ -93,7 +113,8 @@ export async function startNightloom({ env = {}, jobs, routes, model, on, schedu
   }
   whenFinished(stop);
 
-  stops.push((await startService(wiring, { role: 'all', scheduler, say: (line) => said.push(line) })).stop);
+  const say = (line) => said.push(line);
+  stops.push((await startService(wiring, { role: 'all', scheduler, say }, servers.inProcess?.startWorkers)).stop);
   const api = await startApi(services, { token: TOKEN, routes });
   stops.push(api.stop);
   return {

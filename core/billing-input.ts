@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import { INTERVALS } from './billing-periods.ts';
 import { creditAmount, currency, price } from './money.ts';
+import { readDayOrTime } from './periods.ts';
 import { FREE_PLAN } from './subscription.ts';
 
 const line = (most: number) =>
@@ -10,7 +11,7 @@ const TIME_RULE = 'Expected a date such as 2026-03-31, or a time such as 2026-03
 const time = z
   .union([z.iso.datetime({ offset: true }), z.iso.date()], TIME_RULE)
   .refine((text) => /^2[01]/.test(text), TIME_RULE)
-  .transform((text) => new Date(text));
+  .transform(readDayOrTime);
 
 export const planId = z
   .string()

@@ -15,6 +15,7 @@ export interface Period {
 }
 
 const NAME_FORMATS = { day: 'yyyy-MM-dd', week: "kkkk-'W'WW", month: 'yyyy-MM' };
+const YEAR_1_MS = Date.parse('0001-01-01');
 const LONGEST_SETBACK_MS = 3 * 3_600_000;
 
 const dateOf = (day: string) => DateTime.fromISO(day, { zone: 'utc', locale: 'en' });
@@ -47,6 +48,17 @@ export function momentOn(day: string, { hour, minute }: TimeOfDay, zone: string)
   const skipped = moment.day !== date || moment.hour !== hour || moment.minute !== minute;
   while (skipped && moment.minus({ minute: 1 }).offset === moment.offset) moment = moment.minus({ minute: 1 });
   return new Date(Math.min(...moment.getPossibleOffsets().map((possible) => possible.toMillis())));
+}
+
+/** An instant, or a day such as `2026-03-02`, which is the user's own. */
+export type DayOrTime = Date | string;
+
+export const readDayOrTime = (iso: string): DayOrTime => (iso.includes('T') ? new Date(iso) : iso);
+
+/** A day stands for its first instant. East of Greenwich, the year 1 would begin before any time that can be stored. */
+export function instantOf(given: DayOrTime, zone: string): Date {
+  if (given instanceof Date) return given;
+  return new Date(Math.max(momentOn(given, { hour: 0, minute: 0 }, zone).getTime(), YEAR_1_MS));
 }
 
 /** The newest period that has closed and whose result is due: that is at `time` on the day after its last. */

@@ -9,6 +9,8 @@ export interface Filter {
   project: string | undefined;
   since: Date | undefined;
   until: Date | undefined;
+  /** The same bounds as days, unless one was given as a time. */
+  days: { since: string | undefined; until: string | undefined } | undefined;
   hidesVaultDuplicates: boolean;
 }
 
@@ -25,15 +27,33 @@ export async function tagIds(db: Queryable, user: string, key: string): Promise<
   return tags.map(({ id }) => id);
 }
 
+/**
+ * A note belongs to the day that it is about, which `created_at` holds, and to those on which it was edited. The days
+ * on record are those that summaries go by, and they stay when the user's zone changes, so they overrule the instant.
+ */
+function isInPeriod({ user, since, until, days }: Filter): Sql {
+  const within = (time: Sql) =>
+    sql`(${time} >= ${since ?? '-infinity'}::timestamptz AND ${time} < ${until ?? 'infinity'}::timestamptz)`;
+  const [made, edited] = [within(sql`n.created_at`), within(sql`n.updated_at`)];
+  if (!days) return sql`(${made} OR ${edited})`;
+  const onRecord = sql`n.id IN (
+    SELECT note_id FROM nightloom.note_days WHERE user_id = ${user} AND isfinite(day)
+      AND day >= ${days.since ?? '-infinity'}::date AND day < ${days.until ?? 'infinity'}::date)`;
+  const madeIsOnRecord = sql`EXISTS (
+    SELECT FROM nightloom.note_days d, CAST(n.created_at AT TIME ZONE 'UTC' AS date) utc
+    WHERE d.note_id = n.id AND d.first AND d.created_at = n.created_at AND d.day BETWEEN utc - 1 AND utc + 1 OFFSET 0)`;
+  return sql`(${onRecord} OR ${edited} AND n.updated_at <> n.created_at OR ${made} AND NOT ${madeIsOnRecord})`;
+}
+
 /** A condition on the note `n`. */
-export function passes({ user, tags, project, since, until }: Filter): Sql {
+export function passes(filter: Filter): Sql {
+  const { user, tags, project, since, until } = filter;
   const tagged = (ids: number[]) => sql`n.id IN (SELECT note_id FROM nightloom.note_tags WHERE tag_id = ANY (${ids}))`;
   const conditions = [
     sql`n.user_id = ${user}`,
     ...tags.map(tagged),
     ...(project === undefined ? [] : [sql`n.project = ${project}`]),
-    ...(since ? [sql`n.updated_at >= ${since}`] : []),
-    ...(until ? [sql`n.updated_at < ${until}`] : []),
+    ...(since || until ? [isInPeriod(filter)] : []),
   ];
   return join(conditions, ' AND ');
 }

@@ -41,7 +41,8 @@ export const formatDate = (at: string | Date, options: Intl.DateTimeFormatOption
 export const today = () => new Date().toLocaleDateString('sv', { timeZone });
 
 export function moment(at: string): string {
-  const year = new Date(at).getFullYear() === new Date().getFullYear() ? undefined : 'numeric';
+  const yearOf = (time: string | Date) => formatDate(time, { year: 'numeric' });
+  const year = yearOf(at) === yearOf(new Date()) ? undefined : 'numeric';
   return formatDate(at, { year, month: 'short', day: 'numeric', hour: '2-digit', minute: '2-digit', hourCycle: 'h23' });
 }
 

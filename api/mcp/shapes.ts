@@ -20,8 +20,10 @@ export const memoryFilter = {
   tags: boundedList(tagName, MAX_QUERY_TAGS, `Give at most ${MAX_QUERY_TAGS} tags`)
     .optional()
     .describe('Only those with all of these tags.'),
-  since: time.optional().describe('Only those last changed at or after this time, or this date in UTC.'),
-  until: time.optional().describe('Only those last changed before this.'),
+  since: time
+    .optional()
+    .describe("Only those dated or edited at or after this time, or this day in the user's time zone."),
+  until: time.optional().describe('Only those dated or edited before this. For one day, give the day after it.'),
 };
 
 export const paging = (usual: number) => ({

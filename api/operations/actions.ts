@@ -1,5 +1,6 @@
 import type { Services } from '../../activities/catalogue.ts';
 import { DAY } from '../../core/duration.ts';
+import { type DayOrTime, instantOf, usableZone } from '../../core/periods.ts';
 import { Problem } from '../../core/problem.ts';
 import * as store from '../../store/actions.ts';
 import { touchNote } from '../../store/notes.ts';
@@ -9,11 +10,12 @@ import { idPlace, type ListQuery, readList } from './lists.ts';
 import { noSuchNote } from './notes.ts';
 import { requireUser } from './users.ts';
 
-type Query = ListQuery & { kind: store.ActionKind; since?: Date | undefined };
+type Query = ListQuery & { kind: store.ActionKind; since?: DayOrTime | undefined };
 
-export async function listActions({ db }: Services, user: string, query: Query) {
-  await requireUser({ db }, user);
-  const { kind, since = new Date(Date.now() - DAY) } = query;
+export async function listActions({ db, settings }: Services, user: string, query: Query) {
+  const zone = usableZone((await requireUser({ db }, user)).timezone, settings.timezone);
+  const { kind } = query;
+  const since = instantOf(query.since ?? new Date(Date.now() - DAY), zone);
   const read = (before = Number.MAX_SAFE_INTEGER, limit: number) =>
     store.listActions(db, user, kind, since, before, limit);
   const page = await readList(query, idPlace, read, ({ id }) => id);

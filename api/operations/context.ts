@@ -23,7 +23,7 @@ async function candidatesFor(services: Services, user: string, { query, ...filte
   const settled = await settle(services, { user });
   const items = await listWeightiest(
     services.db,
-    await filterOf(services.db, user, { ...filter, forAgent: true }),
+    await filterOf(services, user, { ...filter, forAgent: true }),
     MOST_CANDIDATES,
   );
   return { items, notice: settled ? null : 'Some recent changes have not been read yet.' };

@@ -36,7 +36,7 @@ export async function saveMemory(services: Services, user: string, memory: Memor
 /** Newest first. */
 export async function listMemories(services: Services, user: string, query: ListQuery & MemoryFilter) {
   await settle(services, { user });
-  const filter = await filterOf(services.db, user, { ...query, forAgent: true });
+  const filter = await filterOf(services, user, { ...query, forAgent: true });
   const read = (after: store.Place | undefined, limit: number) => store.listNewest(services.db, filter, after, limit);
   return readList(query, memoryPlace, read, ({ place }) => place);
 }

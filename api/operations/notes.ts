@@ -1,5 +1,6 @@
 import type { Services } from '../../activities/catalogue.ts';
 import { MAX_NOTE_BYTES } from '../../core/note-limits.ts';
+import { type DayOrTime, instantOf } from '../../core/periods.ts';
 import { Problem } from '../../core/problem.ts';
 import type { Queryable } from '../../store/database.ts';
 import {
@@ -16,6 +17,7 @@ import {
   type ShownNote,
   touchNote,
 } from '../../store/notes.ts';
+import { readerOf } from '../../store/readers.ts';
 import { remembersDeletions } from '../../store/source-notes.ts';
 import { removeAutoTags } from '../../store/tags.ts';
 import { ensureUser } from '../../store/users.ts';
@@ -30,7 +32,19 @@ const PAGE_BYTES = 16 * 1024 * 1024;
 export const noSuchNote = (key: string) =>
   new Problem('not_found', `There is no note with the key ${JSON.stringify(key)}.`);
 
-function checkNotes(notes: NoteInput[]): void {
+type GivenNote = Omit<NoteInput, 'created_at' | 'updated_at'> & {
+  created_at?: DayOrTime | null | undefined;
+  updated_at?: DayOrTime | null | undefined;
+};
+
+async function withInstants({ db, settings }: Services, user: string, notes: GivenNote[]): Promise<NoteInput[]> {
+  const dated = notes.some((note) => note.created_at || note.updated_at);
+  const zone = dated ? (await readerOf(db, user, settings.timezone)).zone : settings.timezone;
+  const instant = (given: GivenNote['created_at']) => (given ? instantOf(given, zone) : null);
+  return notes.map((note) => ({ ...note, created_at: instant(note.created_at), updated_at: instant(note.updated_at) }));
+}
+
+function checkNotes(notes: GivenNote[]): void {
   const seen = new Set<string>();
   for (const { key, body } of notes) {
     const [name, bytes] = [JSON.stringify(key), Buffer.byteLength(body)];
@@ -75,10 +89,11 @@ async function updateNotes(tx: Queryable, user: string, notes: NoteInput[]): Pro
 export async function putNotes(
   services: Services,
   user: string,
-  notes: NoteInput[],
+  given: GivenNote[],
   also?: (tx: Queryable) => Promise<void>,
 ) {
-  checkNotes(notes);
+  checkNotes(given);
+  const notes = await withInstants(services, user, given);
   const counts = await services.db.transaction(async (tx) => {
     await ensureUser(tx, user);
     const added = new Set(await addNotes(tx, user, notes));
@@ -99,7 +114,7 @@ export async function showNote(services: Services, user: string, key: string): P
   throw noSuchNote(key);
 }
 
-export async function putNote(services: Services, user: string, note: NoteInput): Promise<ShownNote> {
+export async function putNote(services: Services, user: string, note: GivenNote): Promise<ShownNote> {
   await putNotes(services, user, [note]);
   return showNote(services, user, note.key);
 }

@@ -1,6 +1,7 @@
 import { setImmediate as breathe } from 'node:timers/promises';
 import { indexChanges, type Services } from '../../activities/catalogue.ts';
 import { SECOND } from '../../core/duration.ts';
+import { type DayOrTime, instantOf } from '../../core/periods.ts';
 import { Problem } from '../../core/problem.ts';
 import { fuse, type MeaningHit, nearEnough } from '../../core/ranking.ts';
 import { queryWords, wordPatterns } from '../../core/search-terms.ts';
@@ -9,6 +10,7 @@ import { tagKey } from '../../core/tags.ts';
 import { findByMeaning } from '../../store/chunk-vectors.ts';
 import type { Queryable } from '../../store/database.ts';
 import { findByKeywords, weighWords } from '../../store/keyword-search.ts';
+import { readerOf } from '../../store/readers.ts';
 import { type Filter, type FoundNote, readFound, tagIds } from '../../store/search-results.ts';
 import { idPlace, type List, readList } from './lists.ts';
 import { embedQuery, type QueryVectors } from './query-vectors.ts';
@@ -32,10 +34,10 @@ export interface SearchQuery {
   /** A note must have them all. */
   tags?: string[] | undefined;
   project?: string | undefined;
-  /** Last changed at or after this. */
-  since?: Date | undefined;
-  /** Last changed before this. */
-  until?: Date | undefined;
+  /** Dated or edited at or after this. */
+  since?: DayOrTime | undefined;
+  /** Dated or edited before this. */
+  until?: DayOrTime | undefined;
   /** Leaves out a vault's duplicates too. */
   forAgent?: boolean | undefined;
 }
@@ -55,6 +57,8 @@ export interface SearchAnswer extends List<SearchResult> {
   notice: string | null;
 }
 
+type Reading = Pick<Services, 'settings'> & { db: Queryable };
+
 function checkSearch({ query, tags = [], project }: SearchQuery): void {
   const refuse = (why: string) => new Problem('invalid', why);
   if (query.trim() === '') throw refuse('The query is blank. Give some words to look for.');
@@ -64,12 +68,19 @@ function checkSearch({ query, tags = [], project }: SearchQuery): void {
 }
 
 /** Call it after `settle`, since a tag exists only once its note is parsed. */
-export async function filterOf(db: Queryable, user: string, search: Omit<SearchQuery, 'query'>): Promise<Filter> {
-  const { project, since, until, forAgent = false } = search;
+export async function filterOf(
+  { db, settings }: Reading,
+  user: string,
+  search: Omit<SearchQuery, 'query'>,
+): Promise<Filter> {
+  const { project, since: from, until: to, forAgent = false } = search;
+  const zone = from || to ? (await readerOf(db, user, settings.timezone)).zone : settings.timezone;
+  const [since, until] = [from, to].map((bound) => (bound === undefined ? undefined : instantOf(bound, zone)));
+  const days = from instanceof Date || to instanceof Date ? undefined : { since: from, until: to };
   if (since && until && since > until) throw new Problem('invalid', '`since` lies after `until`.');
   const tags: number[][] = [];
   for (const name of search.tags ?? []) tags.push(await tagIds(db, user, tagKey(name)));
-  return { user, tags, project, since, until, hidesVaultDuplicates: forAgent };
+  return { user, tags, project, since, until, days, hidesVaultDuplicates: forAgent };
 }
 
 /** Indexes what has been written, so that the search finds it. False when that takes more than a moment, or fails. */
@@ -95,9 +106,10 @@ function noticeOf(indexed: boolean, { embedded, obstacles }: QueryVectors): stri
 }
 
 /** One page of hits, with their notes as they were at that moment. */
-async function findPage(tx: Queryable, user: string, search: SearchQuery, { embedded }: QueryVectors) {
+async function findPage(reading: Reading, user: string, search: SearchQuery, { embedded }: QueryVectors) {
+  const { db: tx } = reading;
   const { query, limit = DEFAULT_SEARCH_LIMIT, cursor } = search;
-  const filter = await filterOf(tx, user, search);
+  const filter = await filterOf(reading, user, search);
   const meanings: MeaningHit[][] = [];
   for (const each of embedded) meanings.push(nearEnough(await findByMeaning(tx, each, filter)));
   const words = await weighWords(tx, user, queryWords(query));
@@ -120,7 +132,9 @@ export async function searchNotes(services: Services, user: string, search: Sear
   checkSearch(search);
   await requireUser(services, user);
   const [indexed, vectors] = await Promise.all([catchUp(services, user), embedQuery(services, user, search.query)]);
-  const { hits, next, notes, rarities } = await services.db.snapshot((tx) => findPage(tx, user, search, vectors));
+  const { hits, next, notes, rarities } = await services.db.snapshot((db) =>
+    findPage({ ...services, db }, user, search, vectors),
+  );
 
   const items: SearchResult[] = [];
   for (const { id, score, byKeywords, chunkHash } of hits) {

@@ -1,5 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import { type Books, chargeKey, recordAnswer, type Services } from '../../activities/catalogue.ts';
+import { type DayOrTime, instantOf, usableZone } from '../../core/periods.ts';
 import { Problem } from '../../core/problem.ts';
 import {
   BILLING_JOB,
@@ -131,13 +132,14 @@ export function cancelSubscription(services: Services, user: string): Promise<Bi
 
 export interface Grant {
   plan: string;
-  until: Date;
+  until: DayOrTime;
   renews?: boolean | undefined;
 }
 
 /** A plan until a given time with no charge: a trial, a gift, or time that was paid for elsewhere. */
-export function grantPlan(services: Services, user: string, { plan, until, renews }: Grant): Promise<Billing> {
-  return changeSubscription(services, user, async (running, { tx, now }) => {
+export function grantPlan(services: Services, user: string, { plan, until: end, renews }: Grant): Promise<Billing> {
+  return changeSubscription(services, user, async (running, { tx, now, timezone }) => {
+    const until = instantOf(end, usableZone(timezone, services.settings.timezone));
     refuseOpenCharge(running);
     if (running?.paid_until && running.paid_until > until) {
       const paid = `The subscription runs until ${running.paid_until.toISOString()}`;

@@ -23,7 +23,7 @@ export const actionRoutes: Routes = (app, services) => {
         params: userParams,
         querystring: listQuery.extend({
           kind: z.enum(ACTION_KINDS),
-          since: time.optional().describe('By default, 24 hours ago.'),
+          since: time.optional().describe("A time, or a day in the user's zone. By default, 24 hours ago."),
         }),
         response: { 200: listOf(action).extend({ total: z.int() }) },
       },

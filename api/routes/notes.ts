@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import { boundedList } from '../../core/bounded-list.ts';
 import { byteLength, LIMITS, MAX_NAME_BYTES } from '../../core/markdown/limits.ts';
+import { readDayOrTime } from '../../core/periods.ts';
 import { tagKey } from '../../core/tags.ts';
 import { deleteNote, getNote, listNotes, putNote, putNotes } from '../operations/notes.ts';
 import {
@@ -26,8 +27,8 @@ const NOTE = `${USER}/notes/:key`;
 const TIME_RULE = 'Expected a time with its offset, such as 2026-03-02T09:30:00Z, or a date';
 export const time = z
   .union([z.iso.datetime({ offset: true }), z.iso.date()], TIME_RULE)
-  .transform((text) => new Date(text))
-  .refine((date) => date.getUTCFullYear() >= 1 && date.getUTCFullYear() <= 9999, 'Expected a year from 1 to 9999');
+  .refine((text) => !/^(0000|[+-])/.test(new Date(text).toJSON() ?? ''), 'Expected a year from 1 to 9999')
+  .transform(readDayOrTime);
 
 export const tagName = storableText
   .refine((name) => byteLength(name) <= MAX_NAME_BYTES, {

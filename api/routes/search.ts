@@ -11,8 +11,8 @@ const querystring = listQuery.extend({
     .optional()
     .describe('Only notes with this tag, or one nested under it. Repeat it for notes that have several.'),
   project: projectName.optional(),
-  since: time.optional().describe('Only notes last changed at or after this.'),
-  until: time.optional().describe('Only notes last changed before this.'),
+  since: time.optional().describe("Only notes dated or edited at or after this time, or this day in the user's zone."),
+  until: time.optional().describe('Only notes dated or edited before this.'),
 });
 
 const result = z.object({

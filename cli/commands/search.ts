@@ -1,6 +1,8 @@
 import { InvalidArgumentError } from 'commander';
 import { MAX_LIST_LIMIT } from '../../api/operations/lists.ts';
 import { type SearchResult, searchNotes } from '../../api/operations/search.ts';
+import { dayAt } from '../../core/periods.ts';
+import { readerOf } from '../../store/readers.ts';
 import { asDate, asId, asUser, type CliCommand, jsonOption, report, say } from '../command.ts';
 import { withServices } from '../connection.ts';
 
@@ -21,11 +23,9 @@ function asLimit(text: string): number {
   return limit;
 }
 
-const midnight = (day: string | undefined) => (day === undefined ? undefined : new Date(day));
-
-function linesOf({ key, title, snippet, updated_at, duplicate_of }: SearchResult): string[] {
+function linesOf({ key, title, snippet, updated_at, duplicate_of }: SearchResult, zone: string): string[] {
   const label = duplicate_of && `(duplicate of ${duplicate_of})`;
-  const head = [key, title, updated_at.toISOString().slice(0, 10), label].filter(Boolean).join('  ');
+  const head = [key, title, dayAt(updated_at, zone), label].filter(Boolean).join('  ');
   return [head.replace(/\s/g, ' '), `  ${snippet}`];
 }
 
@@ -36,20 +36,20 @@ export const searchCommand: CliCommand = (program) => {
     .requiredOption('--user <id>', 'whose notes', asUser)
     .option('--tag <name>', 'only notes with this tag; may be repeated', (tag, tags: string[] = []) => [...tags, tag])
     .option('--project <name>', 'only notes of this project')
-    .option('--since <date>', 'only notes last changed on or after this day (UTC)', asDate)
-    .option('--until <date>', 'only notes last changed before this day (UTC)', asDate)
+    .option('--since <date>', "only notes dated or edited on or after this day, in the user's zone", asDate)
+    .option('--until <date>', 'only notes dated or edited before this day', asDate)
     .option('--limit <number>', 'how many to show', asLimit, 10)
     .option('--cursor <cursor>', 'go on from an earlier page')
     .addOption(jsonOption())
     .action((words: string[], flags: Flags) =>
       withServices(async (services) => {
-        const { user, tag: tags, project, limit, cursor } = flags;
-        const [since, until] = [midnight(flags.since), midnight(flags.until)];
+        const { user, tag: tags, project, since, until, limit, cursor } = flags;
         const search = { query: words.join(' '), tags, project, since, until, limit, cursor };
         const answer = await searchNotes(services, user, search);
+        const { zone } = await readerOf(services.db, user, services.settings.timezone);
         if (answer.notice && !flags.json) say(answer.notice);
         report(flags, answer, () => [
-          ...(answer.items.length > 0 ? answer.items.flatMap(linesOf) : ['Nothing was found.']),
+          ...(answer.items.length > 0 ? answer.items.flatMap((item) => linesOf(item, zone)) : ['Nothing was found.']),
           ...(answer.next ? [`There are more: --cursor ${answer.next}`] : []),
         ]);
       }),

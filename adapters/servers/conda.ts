@@ -4,16 +4,20 @@ import { readdir, rm, symlink } from 'node:fs/promises';
 import { basename, dirname, join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Problem } from '../../core/problem.ts';
+import { usualFolders } from './conda-folders.ts';
 import { shortHash } from './private-files.ts';
 import { type Lock, tryLock } from './process-lock.ts';
 import { complaintOf, isProgram, programOnPath, runProgram, type Say, toolsFolder } from './programs.ts';
 
 const INSTALL_TIMEOUT_MS = 30 * 60_000;
 
+const INSTALLERS = ['micromamba', 'mamba', 'conda'];
+
 function findInstaller(): string | undefined {
   // A shell's conda set-up often defines only a function, and names the program in one of these variables.
   const named = [process.env.MAMBA_EXE, process.env.CONDA_EXE];
-  return [...['micromamba', 'mamba', 'conda'].map(programOnPath), ...named].find((path) => path && isProgram(path));
+  const usual = usualFolders().flatMap((folder) => INSTALLERS.map((name) => join(folder, name)));
+  return [...INSTALLERS.map(programOnPath), ...named, ...usual].find((path) => path && isProgram(path));
 }
 
 /** Whatever our own umask, the database user must be able to read what is installed. */

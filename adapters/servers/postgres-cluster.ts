@@ -5,7 +5,7 @@ import { join } from 'node:path';
 import { Problem } from '../../core/problem.ts';
 import { databaseAccount } from './database-account.ts';
 import { type Account, claimSocketFolder, SOCKET_NAME, socketFolder, socketUrl } from './postgres-socket.ts';
-import { folderIdentity, privateFolder, readIfPresent } from './private-files.ts';
+import { folderIdentity, privateFolder, readIfPresent, syncPath } from './private-files.ts';
 import { commandOf, endProcess, hasProcFolder, processesTitled } from './processes.ts';
 import { complaintOf, runProgram } from './programs.ts';
 import type { Launch } from './supervisor.ts';
@@ -32,6 +32,8 @@ const SETTINGS = {
   log_error_verbosity: 'terse',
   log_parameter_max_length: '0',
   log_checkpoints: 'off',
+  // The default on macOS leaves a commit in the drive's cache.
+  ...(process.platform === 'darwin' && { wal_sync_method: 'fsync_writethrough' }),
 };
 const DISPOSABLE_SETTINGS = { fsync: 'off', full_page_writes: 'off', max_connections: '300' };
 
@@ -68,6 +70,7 @@ async function createCluster(bin: string, home: string, disposable: boolean, acc
     );
   }
   await rename(draft, join(home, 'postgres'));
+  await syncPath(home);
 }
 
 async function checkRunnable(bin: string, account: Account): Promise<void> {

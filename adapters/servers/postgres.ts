@@ -43,12 +43,6 @@ export async function startPostgres(options: PostgresOptions): Promise<EmbeddedP
         'it with. Put one of them on PATH, or set NIGHTLOOM_HOME to another folder to start afresh.',
     );
   }
-  if (!bin) {
-    say(
-      'This home keeps its data in PGlite, which does not fsync: it survives a killed process, but a power cut can ' +
-        'lose or damage it. For a real Postgres, set DATABASE_URL, or install micromamba and use a new home.',
-    );
-  }
 
   const place: Place = { home, name: 'Postgres', say };
   await clearLeftover(place);

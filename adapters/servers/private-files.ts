@@ -19,6 +19,12 @@ export async function privateFolder(folder: string): Promise<string> {
   return folder;
 }
 
+/** Puts a file's contents, or the names in a folder, on the disk. */
+export async function syncPath(path: string): Promise<void> {
+  const file = await open(path, 'r');
+  await file.sync().finally(() => file.close());
+}
+
 /** Writes a mode-600 file that readers see whole or not at all. With `link` as `place`, an existing file wins. */
 export async function writeWhole(path: string, text: string, place = rename): Promise<void> {
   const draft = `${path}.${randomUUID()}.tmp`;

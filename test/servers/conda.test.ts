@@ -1,16 +1,28 @@
-import { existsSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { existsSync, mkdirSync, readdirSync, readFileSync, renameSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterEach, expect, test, vi } from 'vitest';
 import { condaPrograms } from '../../adapters/servers/conda.ts';
 import { tempFolder, until } from '../support/servers.ts';
 import { callElsewhere } from './processes.ts';
 
+/** The machine's own conda must not be found. */
+vi.mock('../../adapters/servers/conda-folders.ts', async (original) => {
+  const { usualFolders } = await original<any>();
+  return { usualFolders: () => usualFolders().filter((folder) => folder.startsWith(`${process.env.HOME}/`)) };
+});
+
 afterEach(() => vi.unstubAllEnvs());
 
 /** An empty cache, and a PATH that holds only an installer which makes half an environment and then runs `rest`. */
 function machine(rest?: string) {
   const [path, cache] = [tempFolder(), tempFolder()];
-  for (const [name, value] of Object.entries({ PATH: path, NIGHTLOOM_CACHE: cache, MAMBA_EXE: '', CONDA_EXE: '' })) {
+  for (const [name, value] of Object.entries({
+    PATH: path,
+    HOME: path,
+    NIGHTLOOM_CACHE: cache,
+    MAMBA_EXE: '',
+    CONDA_EXE: '',
+  })) {
     vi.stubEnv(name, value);
   }
   const script = (ending) => `#!/bin/sh
@@ -29,6 +41,16 @@ test('without conda there are no programs', async () => {
   machine();
   expect(await install()).toBeUndefined();
 });
+
+test.each(['.local/bin/micromamba', 'miniforge3/bin/mamba', 'opt/anaconda3/bin/conda'])(
+  'an installer at ~/%s is found without PATH',
+  async (place) => {
+    const { path } = machine(FINISH);
+    mkdirSync(join(path, place, '..'), { recursive: true });
+    renameSync(join(path, 'micromamba'), join(path, place));
+    expect(readdirSync(await install())).toContain('whole');
+  },
+);
 
 test('callers that race install once, from conda-forge alone, and a new pin installs anew', async () => {
   const { calls } = machine(FINISH);

@@ -9,6 +9,9 @@ import { migrate } from '../../store/migrate.ts';
 import { databaseEngine, tempFolder, until, whenFinished } from '../support/servers.ts';
 import { bystander, callElsewhere, isRunning } from './processes.ts';
 
+/** The machine's own conda must not be found once PATH is empty. */
+vi.mock('../../adapters/servers/conda-folders.ts', () => ({ usualFolders: () => [] }));
+
 afterEach(() => vi.unstubAllEnvs());
 
 function connect(url) {
@@ -102,7 +105,7 @@ test('without conda, PGlite migrates, keeps ten connections apart, survives kill
   const home = tempFolder();
   withoutConda();
   const { server, db, said } = await start(home);
-  expect([server.engine, said]).toEqual(['pglite', [expect.stringContaining('does not fsync')]]);
+  expect([server.engine, said]).toEqual(['pglite', []]);
   await Promise.all([1, 2].map(() => migrate(db, packagePath('store/migrations'))));
   await db.pool.query('CREATE EXTENSION IF NOT EXISTS vector; CREATE TABLE kept (n int PRIMARY KEY)');
 

@@ -1,4 +1,4 @@
-import { copyFile, open, readFile } from 'node:fs/promises';
+import { copyFile, open } from 'node:fs/promises';
 
 const LIMIT_BYTES = 5 << 20;
 const CHECK_INTERVAL_MS = 10_000;
@@ -13,7 +13,7 @@ export interface ServerLog {
 
 /** A log that moves to `<path>.1` when it passes 5 MB. */
 export async function openServerLog(path: string): Promise<ServerLog> {
-  const file = await open(path, 'a', 0o600);
+  const file = await open(path, 'a+', 0o600);
   let offset = 0;
 
   async function rotate(): Promise<void> {
@@ -30,7 +30,12 @@ export async function openServerLog(path: string): Promise<ServerLog> {
     async follow() {
       await rotate();
       offset = (await file.stat()).size;
-      return async () => (await readFile(path)).subarray(offset).toString();
+      // Through the descriptor, since the file may have been deleted or moved.
+      return async () => {
+        const written = Buffer.alloc(Math.max(0, (await file.stat()).size - offset));
+        const { bytesRead } = await file.read({ buffer: written, position: offset });
+        return written.toString('utf8', 0, bytesRead);
+      };
     },
     async close() {
       clearInterval(timer);

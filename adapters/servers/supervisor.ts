@@ -24,6 +24,8 @@ export interface Launch {
   prepare?(): Promise<void>;
   /** `output` is what this launch has logged so far. */
   isReady(output: string): boolean | Promise<boolean>;
+  /** Runs after every launch that became ready. If it fails, so has the launch. */
+  ready?(): Promise<void>;
 }
 
 export interface Supervised {
@@ -62,17 +64,18 @@ export async function clearLeftover(place: Place): Promise<void> {
 /** Starts a server, waits until it is ready, and starts it again whenever it ends, until `stop`. */
 export async function supervise(place: Place, launch: Launch): Promise<Supervised> {
   const { home, name, say } = place;
-  await privateFolder(join(home, 'run'));
   const logPath = join(await privateFolder(join(home, 'logs')), `${name.toLowerCase()}.log`);
   const log = await openServerLog(logPath);
   const stopping = new AbortController();
   let server: ProcessMark | undefined;
+  /** How the latest launch that became a process ended. A failed spawn emits no `exit`, so it never gets here. */
   let ended: Promise<string>;
 
   const end = async () => server && endProcess(server, STOP_SIGNAL, STOP_GRACE_MS[name]);
   const onExit = () => server && signal(server, STOP_SIGNAL);
 
   async function start(): Promise<void> {
+    await privateFolder(join(home, 'run'));
     await launch.prepare?.();
     const output = await log.follow();
     stopping.signal.throwIfAborted();
@@ -82,14 +85,17 @@ export async function supervise(place: Place, launch: Launch): Promise<Supervise
       detached: true,
       stdio: ['pipe', log.fd, log.fd],
     });
+    await once(child, 'spawn').catch((cause) => {
+      const what = `${name} could not be started in ${launch.options.cwd} (${messageOf(cause)}).`;
+      throw new Problem('unavailable', `${what} Check that the folder exists and that memory is free.`, { cause });
+    });
     ended = new Promise((resolve) => child.once('exit', (code, cause) => resolve(cause ?? `exit status ${code}`)));
-    await once(child, 'spawn');
     server = child.pid ? markOf(child.pid) : undefined;
     await writeWhole(recordPath(place), JSON.stringify({ server, owner: ownMark(), home: await folderIdentity(home) }));
     child.stdin?.on('error', () => {}).end('\n');
 
     for (let poll = 0; poll < READY.polls && child.exitCode === null && !child.signalCode; poll++) {
-      if (await launch.isReady(await output())) return;
+      if (await launch.isReady(await output())) return launch.ready?.();
       await sleep(READY.pollMs, undefined, stopping);
     }
     throw new Problem(

@@ -73,9 +73,6 @@ export const CATALOGUE: readonly Job[] = [
   notificationDelivery,
 ];
 
-/** Only these jobs' Schedules are ever deleted: an unknown one may belong to an operator's module or a newer release. */
-export const RETIRED_JOBS: readonly string[] = [];
-
 export function unknownJob(jobs: readonly Job[], name: string): string {
   return `There is no job named ${JSON.stringify(name)}. The jobs are ${jobs.map((job) => job.name).join(', ')}.`;
 }

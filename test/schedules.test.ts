@@ -53,8 +53,7 @@ describe('reconciling', () => {
     const { TEMPORAL_ADDRESS: address, TEMPORAL_NAMESPACE: namespace } = servers.env;
     const temporal = temporalClient({ address, namespace, embedded: true });
     whenFinished(temporal.close);
-    const reconcile = (jobs, env = {}, retired = []) =>
-      reconcileSchedules(temporal, readSettings({ ...servers.env, ...env }), jobs, retired);
+    const reconcile = (jobs, env = {}) => reconcileSchedules(temporal, readSettings({ ...servers.env, ...env }), jobs);
     return { ...servers, reconcile };
   }
 
@@ -81,14 +80,11 @@ describe('reconciling', () => {
     expect(moved.info.nextActionTimes[0].toISOString()).toContain('T19:15:00');
   });
 
-  test('deletes only the Schedules of retired jobs', async () => {
+  test('leaves the Schedule of an unknown job alone', async () => {
     const app = await reconciler();
-    const [retired, unknown, revived] = ['retired', 'unknown', 'revived'].map((name) => plainJob(name));
-    await app.reconcile([retired, unknown, revived]);
-    await app.reconcile([revived], {}, ['retired', 'revived', 'never-made']);
-    await expect(scheduleOf(app, 'retired').describe()).rejects.toThrow(/not found/i);
-    for (const job of ['unknown', 'revived'])
-      expect((await scheduleOf(app, job).describe()).action.args).toEqual([job]);
+    await app.reconcile([plainJob('unknown')]);
+    await app.reconcile([plainJob('known')]);
+    expect((await scheduleOf(app, 'unknown').describe()).action.args).toEqual(['unknown']);
   });
 });
 

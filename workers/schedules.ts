@@ -1,10 +1,5 @@
 import { isDeepStrictEqual } from 'node:util';
-import {
-  DAYS_OF_WEEK,
-  ScheduleAlreadyRunning,
-  type ScheduleDescription,
-  ScheduleNotFoundError,
-} from '@temporalio/client';
+import { DAYS_OF_WEEK, ScheduleAlreadyRunning, type ScheduleDescription } from '@temporalio/client';
 import type { Job } from '../activities/job.ts';
 import { timetableOf } from '../activities/timetable.ts';
 import { MINUTE } from '../core/duration.ts';
@@ -53,13 +48,11 @@ function isAsWanted({ spec, action, policies }: ScheduleDescription, wanted: Ret
   });
 }
 
-/** Makes and updates the jobs' Schedules, and deletes those of `retired` jobs. An operator's pause is kept. */
-export async function reconcileSchedules(
-  { call }: Temporal,
-  settings: Settings,
-  jobs: Job[],
-  retired: readonly string[],
-) {
+/**
+ * Makes and updates the jobs' Schedules. An operator's pause is kept. None is deleted: an unknown one may belong to an
+ * operator's module or a newer release.
+ */
+export async function reconcileSchedules({ call }: Temporal, settings: Settings, jobs: Job[]) {
   async function reconcile(job: Job) {
     const wanted = scheduleOf(job, settings);
     try {
@@ -73,13 +66,5 @@ export async function reconcileSchedules(
     }
   }
 
-  async function retire(job: string) {
-    await call(({ schedule }) => schedule.getHandle(scheduleId(job)).delete()).catch((error) => {
-      if (!(error instanceof ScheduleNotFoundError)) throw error;
-    });
-  }
-
-  // An operator's own job may have taken a retired name.
-  const gone = retired.filter((name) => !jobs.some((job) => job.name === name));
-  await Promise.all([...jobs.map(reconcile), ...gone.map(retire)]);
+  await Promise.all(jobs.map(reconcile));
 }

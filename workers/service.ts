@@ -1,4 +1,3 @@
-import { RETIRED_JOBS } from '../activities/catalogue.ts';
 import type { Job } from '../activities/job.ts';
 import type { Services } from '../activities/services.ts';
 import { timetableOf } from '../activities/timetable.ts';
@@ -62,7 +61,7 @@ export async function startService(
     db,
     jobs.map((job) => job.name),
   );
-  if (scheduler) await reconcileSchedules(temporal, settings, jobs, settings.jobs ? [] : RETIRED_JOBS);
+  if (scheduler) await reconcileSchedules(temporal, settings, jobs);
   // On a shared Temporal the Schedules may be another process's, and their ticks are served like any task.
   const ticks = options.scheduler || !temporal.target.embedded;
   const workers = await poll(services, temporal.target, { jobs, queues, ticks });

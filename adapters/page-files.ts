@@ -1,23 +1,18 @@
-import { createHash } from 'node:crypto';
+import { hash } from 'node:crypto';
 import { readFile } from 'node:fs/promises';
+import { join } from 'node:path';
 import type { Graph } from '../core/graph.ts';
-import { codeOf, Problem } from '../core/problem.ts';
 import { packagePath } from './package-root.ts';
 
-export const sha256 = (content: string | Buffer) => createHash('sha256').update(content).digest('base64');
+/** What the build makes of web/. */
+export const PAGE_FOLDER = packagePath('dist/web');
 
-/** One of the files that the build makes of web/. */
-export async function readPageFile(name: string): Promise<Buffer> {
-  const missing = new Problem('not_found', 'The page has no such file. In a checkout, `npm run build` builds it.');
-  if (!/^\w[\w.-]{0,99}$/.test(name)) throw missing;
-  return readFile(packagePath('dist/web', name)).catch((error) => {
-    throw codeOf(error) === 'ENOENT' ? missing : error;
-  });
-}
+const sha256 = (content: string) => hash('sha256', content, 'base64');
+const read = (name: string) => readFile(join(PAGE_FOLDER, name), 'utf8');
 
 /** The page's graph view as one file, which can load nothing and run nothing but itself. */
 export async function graphFile(title: string, graph: Graph): Promise<string> {
-  const [script, style] = [String(await readPageFile('graph-file.js')), String(await readPageFile('graph-file.css'))];
+  const [script, style] = [await read('graph-file.js'), await read('graph-file.css')];
   const policy = `default-src 'none'; script-src 'sha256-${sha256(script)}'; style-src 'sha256-${sha256(style)}'; font-src data:; worker-src blob:; base-uri 'none'`;
   return `<!doctype html>
 <html lang="en">

@@ -1,3 +1,4 @@
+import { parseCookie, stringifySetCookie } from 'cookie';
 import type { FastifyRequest } from 'fastify';
 import { SECOND } from '../core/duration.ts';
 
@@ -8,10 +9,11 @@ const nameFor = ({ headers }: FastifyRequest) => `nightloom_${/:(\d+)$/.exec(hea
 export function readCookie(request: FastifyRequest): string | undefined {
   const { cookie = '', 'sec-fetch-site': site = 'none' } = request.headers;
   if (site !== 'same-origin' && site !== 'none') return undefined;
-  return new RegExp(`(?:^|;) *${nameFor(request)}=([\\w-]+)`).exec(cookie)?.[1];
+  return parseCookie(cookie)[nameFor(request)];
 }
 
 export function cookieHeader(request: FastifyRequest, secret: string, forMs: number): string {
-  const secure = request.headers.origin?.startsWith('https:') ? '; Secure' : '';
-  return `${nameFor(request)}=${secret}; Path=/v1; Max-Age=${forMs / SECOND}; HttpOnly; SameSite=Strict${secure}`;
+  const secure = request.headers.origin?.startsWith('https:');
+  const limits = { path: '/v1', maxAge: forMs / SECOND, httpOnly: true, sameSite: 'strict', secure } as const;
+  return stringifySetCookie(nameFor(request), secret, limits);
 }

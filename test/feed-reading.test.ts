@@ -88,7 +88,7 @@ describe('formats', () => {
 });
 
 describe('encodings', () => {
-  const texts = { gb2312: '茅台', gbk: '烏龍茶的做法', big5: '烏龍茶', shift_jis: '緑茶です', 'euc-kr': '녹차' };
+  const texts = { gb2312: '茅台酒', gbk: '烏龍茶的做法', big5: '烏龍茶', shift_jis: '緑茶です', 'euc-kr': '녹차' };
   test.each(
     Object.entries({
       ...texts,

@@ -1,7 +1,7 @@
 import { decodeHTMLAttribute } from 'entities';
 import { ExcessiveJson, parseBoundedJson } from '../../core/bounded-json.ts';
+import { declaredCharset, decodeText } from '../../core/decode-text.ts';
 import type { PolledEntry } from '../../core/feeds/changes.ts';
-import { declaredText } from '../../core/feeds/declared-text.ts';
 import { type FeedFailure, MAX_ENTRIES } from '../../core/feeds/feed.ts';
 import { feedUrl, webUrl } from '../../core/feeds/feed-url.ts';
 import { printOf } from '../../core/feeds/matching.ts';
@@ -67,7 +67,7 @@ function parseXml(text: string, url: string): ParsedFeed | FeedFailure {
 
 /** A failure is returned, since a thrown one would lose its code on the way out of a thread. */
 export function readFeed({ bytes, contentType, url }: FeedFile): ReadFeed | FeedFailure {
-  const text = declaredText(bytes, contentType).trim();
+  const text = decodeText(bytes, declaredCharset(bytes, contentType)).text.trim();
   if (text === '') return { code: 'not_a_feed', message: 'The answer is empty. Check the URL.' };
   const feed = text.startsWith('{') ? parseJson(text, url) : parseXml(text, url);
   if ('code' in feed) return feed;

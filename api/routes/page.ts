@@ -1,24 +1,17 @@
-import { extname } from 'node:path';
+import sendFile from '@fastify/send';
 import type { FastifyReply, FastifyRequest } from 'fastify';
-import { readPageFile, sha256 } from '../../adapters/page-files.ts';
+import { PAGE_FOLDER } from '../../adapters/page-files.ts';
+import { Problem } from '../../core/problem.ts';
 import type { Routes } from '../route.ts';
 
 const options = { config: { access: 'public' }, schema: { hide: true } } as const;
 
-const TYPES: Record<string, string> = {
-  '.html': 'text/html; charset=utf-8',
-  '.js': 'text/javascript; charset=utf-8',
-  '.css': 'text/css; charset=utf-8',
-  '.svg': 'image/svg+xml',
-  '.woff2': 'font/woff2',
-};
-
 async function send(name: string, request: FastifyRequest, reply: FastifyReply) {
-  const content = await readPageFile(name);
-  const etag = `"${sha256(content)}"`;
-  reply.headers({ etag, 'cache-control': 'no-cache' });
-  if (request.headers['if-none-match'] === etag) return reply.code(304).send();
-  return reply.type(TYPES[extname(name)] ?? 'text/plain; charset=utf-8').send(content);
+  const file = await sendFile(request.raw, encodeURIComponent(name), { root: PAGE_FOLDER, acceptRanges: false });
+  if (file.type !== 'file') {
+    throw new Problem('not_found', 'The page has no such file. In a checkout, `npm run build` builds it.');
+  }
+  return reply.code(file.statusCode).headers(file.headers).header('cache-control', 'no-cache').send(file.stream);
 }
 
 /** The page holds no data of its own, so its files need no token. */

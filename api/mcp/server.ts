@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { type CallToolResult, ProtocolError, ProtocolErrorCode, Server } from '@modelcontextprotocol/server';
-import { z } from 'zod';
 import { packagePath } from '../../adapters/package-root.ts';
+import { jsonSchemaOf } from './schemas.ts';
 import type { Tool } from './tool.ts';
 import { TOOLS } from './tools.ts';
 
@@ -22,21 +22,6 @@ export type ToolCaller = (tool: Tool, input: Record<string, unknown>, signal: Ab
 export const toolFailure = (text: string): CallToolResult => ({ content: [{ type: 'text', text }], isError: true });
 
 export const isRepeatable = ({ effect, repeatable = false }: Tool) => repeatable || effect === 'reads';
-
-/** A model pays for every character of a schema, so what tells it nothing is left out. */
-function jsonSchemaOf(shape: z.ZodObject, io: 'input' | 'output') {
-  const { $schema: _dialect, ...schema } = z.toJSONSchema(shape, {
-    io,
-    unrepresentable: 'any',
-    override({ zodSchema, jsonSchema }) {
-      if (zodSchema._zod.def.type === 'date') Object.assign(jsonSchema, { type: 'string', format: 'date-time' });
-      if (jsonSchema.format) delete jsonSchema.pattern;
-      if (jsonSchema.minimum === Number.MIN_SAFE_INTEGER) delete jsonSchema.minimum;
-      if (jsonSchema.maximum === Number.MAX_SAFE_INTEGER) delete jsonSchema.maximum;
-    },
-  });
-  return schema as { type: 'object' };
-}
 
 function listingOf(tool: Tool) {
   return {

@@ -24,6 +24,17 @@ async function connect(home: string, user: string, { apiUrl: url, env }: Service
   return client;
 }
 
+/** The service's reason, if it turned the request down. It would do so again. */
+async function refusalIn(error: unknown): Promise<string | undefined> {
+  const { SdkHttpError } = await import('@modelcontextprotocol/client');
+  if (!(error instanceof SdkHttpError) || error.status < 400 || error.status >= 500) return undefined;
+  try {
+    return JSON.parse(String(error.data.text)).detail ?? error.message;
+  } catch {
+    return error.message;
+  }
+}
+
 /** Hands calls to the home's service, which is looked for anew at each: it may have been stopped or replaced. */
 export function linkToService(home: string, user: string): { attach(): Promise<unknown>; call: ToolCaller } {
   let current: { pid: number; client: Client } | undefined;
@@ -59,6 +70,8 @@ export function linkToService(home: string, user: string): { attach(): Promise<u
             { signal },
           );
         } catch (error) {
+          const refusal = await refusalIn(error);
+          if (refusal) return toolFailure(`Nothing was done. ${refusal}`);
           if (tries > 1 && !signal.aborted) continue;
           const advice = isRepeatable(tool)
             ? 'It is safe to call again.'

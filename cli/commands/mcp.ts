@@ -5,18 +5,29 @@ import { type Lifetime, withLifetime } from '../lifetime.ts';
 
 async function serve(user: string, { interrupted, defer }: Lifetime): Promise<void> {
   const { home } = readSettings(process.env);
-  const [{ serveStdio, StdioServerTransport }, { createServer, MAX_MESSAGE_BYTES }, { linkToService }] =
-    await Promise.all([
-      import('@modelcontextprotocol/server/stdio'),
-      import('../../api/mcp/server.ts'),
-      import('../mcp-link.ts'),
-    ]);
+  const [
+    { serveStdio, StdioServerTransport },
+    { createServer, MAX_MESSAGE_BYTES },
+    { linkToService },
+    { boundedMessages },
+  ] = await Promise.all([
+    import('@modelcontextprotocol/server/stdio'),
+    import('../../api/mcp/server.ts'),
+    import('../mcp-link.ts'),
+    import('../mcp-input.ts'),
+  ]);
   const link = linkToService(home, user);
-  const transport = new StdioServerTransport(process.stdin, process.stdout, { maxBufferSize: MAX_MESSAGE_BYTES });
+  const input = boundedMessages(MAX_MESSAGE_BYTES, (refusal) => {
+    say(refusal.error.message);
+    if (refusal.id !== undefined) transport.send(refusal).catch((error) => say(messageOf(error)));
+  });
+  process.stdin.on('error', () => input.end()).pipe(input);
+  defer(async () => process.stdin.destroy());
+  const transport = new StdioServerTransport(input, process.stdout, { maxBufferSize: Number.POSITIVE_INFINITY });
   const server = serveStdio(() => createServer(link.call), {
     transport,
     // The error's own message may quote a memory.
-    onerror: () => say(`A message was not valid MCP, or was over ${MAX_MESSAGE_BYTES / 2 ** 20} MB.`),
+    onerror: () => say('A message was not valid MCP.'),
   });
   defer(server.close);
   const closed = new Promise<void>((resolve) => {

@@ -1,9 +1,10 @@
 import { createHash } from 'node:crypto';
+import { withLowerOpenings } from './letter-case.ts';
 import { findFrontMatter, withLf } from './markdown/front-matter-block.ts';
 
 /** Properties that say how a note is filed, with the lines that continue them. Any other may hold a fact. */
 const FILING =
-  /^(?:tags?|alias(?:es)?|cssclass(?:es)?|publish|index_only|u?id|uuid|lastmod|(?:date[ _-]?)?(?:created|modified|updated)(?:[ _-]?(?:at|date|time))?) ?:.*(?:\n[ \t-].*)*\n?/gim;
+  /^(?:tags?|alias(?:es)?|cssclass(?:es)?|publish|index_only|lastmod|(?:date[ _-]?)?(?:created|modified|updated)(?:[ _-]?(?:at|date|time))?) ?:.*(?:\n[ \t-].*)*\n?/gim;
 
 /** Chinese and Japanese are written without spaces, so one beside these signs divides nothing. */
 const WIDE = String.raw`[\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}\u3001-\u303f\uff01-\uff0f\uff1a-\uff1f]`;
@@ -47,10 +48,19 @@ export function comparableText({ title, body }: Written): string {
     .join('\n');
 }
 
-/** The same for texts that are equal but for white space and letter case. NFKC would take 10² for 102. */
-export function textHash(text: string): string {
-  const plain = text.normalize('NFC').toLowerCase().replace(/\s+/g, ' ').trim().replace(IDLE_SPACE, '');
-  return createHash('sha256').update(plain).digest('hex').slice(0, 32);
+/** What a note's text is about: its project, and properties such as `id`. Only notes of one scope can be duplicates. */
+export function scopeOf({ body, project }: { body: string; project: string | null }): string {
+  const properties = partsOf(body).properties.replace(FILING, '').replace(/\s+/g, ' ').trim();
+  return project === null && properties === '' ? '' : JSON.stringify([project, properties]);
+}
+
+/** The same for texts that are equal but for white space and their sentences' first letters. NFKC would take 10² for 102. */
+export function textHash(text: string, scope = ''): string {
+  const plain = withLowerOpenings(text.normalize('NFC').replace(/\s+/g, ' ').trim()).replace(IDLE_SPACE, '');
+  return createHash('sha256')
+    .update(scope ? `${scope}\0${plain}` : plain)
+    .digest('hex')
+    .slice(0, 32);
 }
 
 /** Whether a note is empty, or holds only a template's headings, labels, prompts and placeholders. */

@@ -1,10 +1,11 @@
 import { possibleNames } from './chinese-names.ts';
+import { differInCase } from './letter-case.ts';
 import { holdOpposites } from './opposites.ts';
 import { contentOf, type Term, type TermKind } from './terms.ts';
 import { changesOrder } from './word-order.ts';
 import { isUnspaced } from './words.ts';
 
-export type Difference = 'negation' | 'number' | 'date' | 'name' | 'opposite' | 'order' | 'addition';
+export type Difference = 'negation' | 'number' | 'date' | 'name' | 'case' | 'opposite' | 'order' | 'addition';
 
 export interface Statement {
   text: string;
@@ -131,6 +132,7 @@ const GUARDS: [Difference, Guard][] = [
   ['negation', either(negatesByAffix)],
   ['name', differ(ofKind('literal'))],
   ['name', differInName],
+  ['case', (one, other) => differInCase(one.text, other.text)],
   ['opposite', (one, other) => holdOpposites(one.terms, other.terms)],
   ['order', (one, other) => changesOrder(one.terms, other.terms) || changesOrder(other.terms, one.terms)],
   ['addition', either(({ extra }) => extra.length > MOST_EXTRA_WORDS)],

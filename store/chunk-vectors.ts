@@ -103,5 +103,5 @@ export function findByMeaning(tx: Queryable, query: EmbeddedQuery, filter: Filte
       ORDER BY bit_count(signs # ${signsOf(vector)}::varbit) LIMIT ${SHORTLIST}) v
     WHERE (SELECT true FROM nightloom.note_chunks WHERE note_id = v.note_id AND hash = v.chunk_hash LIMIT 1)
     ORDER BY note_id, score DESC`;
-  return tx.rows(asHits(found, filter, MOST_HITS));
+  return tx.rows(asHits(found, filter, MOST_HITS, sql`o.score >= f.score`));
 }

@@ -1,5 +1,4 @@
-import type { Written } from '../core/comparable-text.ts';
-import type { Reading } from '../core/dedupe-reading.ts';
+import type { Filed, Reading } from '../core/dedupe-reading.ts';
 import { type Queryable, type Sql, sql, table } from './database.ts';
 
 /** For a zone as users have set it, or '' for none: the notes that were written before `at` are due. */
@@ -8,13 +7,11 @@ export interface Cutoff {
   at: Date;
 }
 
-export interface NoteToRead extends Written {
+export interface NoteToRead extends Filed {
   id: number;
   user: string;
   key: string;
   version: string;
-  tags: string[];
-  template: boolean;
 }
 
 export async function zonesInUse(db: Queryable, user: string | null): Promise<string[]> {
@@ -40,7 +37,8 @@ export function notesToRead(cutoffs: Cutoff[] | null): Sql {
 /** Leaves out those that are `index_only`, gone or not parsed. */
 export function readWritten(db: Queryable, ids: number[]): Promise<NoteToRead[]> {
   return db.rows(sql`
-    SELECT n.id, n.user_id AS "user", n.key, given.title, n.body, v.version, nightloom.is_template(n.key) AS template,
+    SELECT n.id, n.user_id AS "user", n.key, given.title, given.project, given.named, n.body, v.version,
+      nightloom.is_template(n.key) AS template,
       ARRAY(SELECT t.key FROM nightloom.note_tags nt JOIN nightloom.tags t ON t.id = nt.tag_id WHERE nt.note_id = n.id) AS tags
     FROM nightloom.eligible_notes n
     JOIN nightloom.notes given ON given.id = n.id

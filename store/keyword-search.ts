@@ -107,6 +107,14 @@ async function scoredCandidates(tx: Queryable, words: Word[], filter: Filter, pa
     WHERE (SELECT count(*) FROM first) < ${enough}`;
 }
 
+/** The original `o` holds each of the words that its duplicate `f` holds, and in its key or title where that does. */
+function holdsAsMany(words: Word[]): Sql {
+  const terms = words.flatMap(({ term }) => [term, prominent(term)]);
+  return sql`NOT EXISTS (
+    SELECT FROM nightloom.note_terms ours, nightloom.note_terms theirs, unnest(${terms}::bigint[]) term
+    WHERE ours.note_id = f.id AND theirs.note_id = o.id AND term = ANY (ours.terms) AND term <> ALL (theirs.terms))`;
+}
+
 export interface Wanted {
   /** How many of the best. */
   most: number;
@@ -118,7 +126,8 @@ export interface Wanted {
 export async function findByKeywords(tx: Queryable, words: Word[], filter: Filter, { most, pageSize, also }: Wanted) {
   if (words.every(({ notes }) => notes === 0)) return [];
   const candidates = await scoredCandidates(tx, words, filter, pageSize);
-  const best = await tx.rows<KeywordHit>(asHits(candidates, filter, most));
+  const hitsOf = (found: Sql, limit: number) => tx.rows<KeywordHit>(asHits(found, filter, limit, holdsAsMany(words)));
+  const best = await hitsOf(candidates, most);
   if (also.length === 0) return best;
-  return best.concat(await tx.rows<KeywordHit>(asHits(scored(words, sql`${also}::bigint[]`), filter, also.length)));
+  return best.concat(await hitsOf(scored(words, sql`${also}::bigint[]`), also.length));
 }

@@ -1,7 +1,7 @@
 import type { Period } from '../core/periods.ts';
 import { type Queryable, type Sql, sql } from './database.ts';
 import { JUDGEMENTS } from './notes.ts';
-import { type Filter, passes } from './search-results.ts';
+import { type Filter, foldable, passes } from './search-results.ts';
 
 /** As long as a search's passage. */
 const SHOWN_CHARACTERS = 1200;
@@ -49,9 +49,7 @@ function readFirst(db: Queryable, condition: Sql, order: Sql, limit: number) {
 
 const NEWEST_FIRST = sql`n.updated_at DESC, n.id DESC`;
 
-/** As in a search, a duplicate is left out only where its original is not. */
-const listable = (filter: Filter) => sql`${passes(filter)} AND n.id NOT IN (
-  SELECT d.note_id FROM nightloom.duplicates d JOIN nightloom.notes n ON n.id = d.original_id WHERE ${passes(filter)})`;
+const listable = (filter: Filter) => sql`${passes(filter)} AND n.id NOT IN (${foldable(filter)})`;
 
 const after = (place: Place | undefined) =>
   place ? sql`(${MICROSECONDS}, n.id) < (${place[0]}::bigint, ${place[1]}::bigint)` : sql`true`;
@@ -88,11 +86,44 @@ export function findGiven(db: Queryable, user: string, key: string) {
     SELECT body, tags FROM nightloom.notes WHERE user_id = ${user} AND key = ${key}`);
 }
 
-export async function duplicatesOf(db: Queryable, user: string, key: string): Promise<string[]> {
-  const rows = await db.rows<{ key: string }>(sql`
-    SELECT n.key FROM nightloom.notes o JOIN nightloom.duplicates d ON d.original_id = o.id
-    JOIN nightloom.notes n ON n.id = d.note_id WHERE o.user_id = ${user} AND o.key = ${key} ORDER BY n.key`);
-  return rows.map((row) => row.key);
+/** From now on dedupe leaves the note alone. */
+export async function markNamed(tx: Queryable, user: string, key: string): Promise<void> {
+  await tx.run(sql`
+    UPDATE nightloom.notes SET named = true, revision = revision + 1 WHERE user_id = ${user} AND key = ${key} AND NOT named`);
+}
+
+/**
+ * Dates a memory anew, and counts it for `today`, if it was last said before that day began or before something else.
+ * False for an immediate repeat.
+ */
+export async function restate(tx: Queryable, user: string, key: string, today: { day: string; start: Date }) {
+  const restated = await tx.rows(sql`
+    WITH restated AS (
+      UPDATE nightloom.notes n SET updated_at = now(), revision = revision + 1
+      WHERE user_id = ${user} AND key = ${key} AND (updated_at < ${today.start} OR EXISTS (
+        SELECT FROM nightloom.notes WHERE user_id = n.user_id AND updated_at > n.updated_at AND updated_at <= now()
+          AND NOT starts_with(source, 'feed:')))
+      RETURNING id
+    ), counted AS (
+      INSERT INTO nightloom.note_days (note_id, day, user_id, first, created_at, text)
+      SELECT note_id, ${today.day}::date, user_id, false, created_at, text
+      FROM nightloom.note_days JOIN restated ON id = note_id WHERE first ON CONFLICT DO NOTHING
+    )
+    SELECT id FROM restated`);
+  return restated.length > 0;
+}
+
+/** The other notes that a mark joins to this one, and its exact copies that dedupe has yet to see or may not read. */
+export function copiesOf(db: Queryable, id: number) {
+  return db.rows<{ key: string; source: string; original: boolean }>(sql`
+    WITH head AS (SELECT coalesce((SELECT original_id FROM nightloom.duplicates WHERE note_id = ${id}), ${id}) AS id)
+    SELECT key, source, id = (SELECT id FROM head) AS original FROM nightloom.notes
+    WHERE id <> ${id} AND id IN (
+      SELECT id FROM head
+      UNION SELECT note_id FROM nightloom.duplicates JOIN head ON original_id = head.id
+      UNION SELECT copy.id FROM nightloom.notes n JOIN nightloom.notes copy USING (user_id, body_hash)
+      WHERE n.id = ${id} AND NOT n.named AND NOT copy.named AND (n.project, n.title) IS NOT DISTINCT FROM (copy.project, copy.title))
+    ORDER BY key`);
 }
 
 export async function readEditTimes(db: Queryable, user: string, keys: string[]): Promise<Map<string, Date>> {

@@ -59,24 +59,37 @@ export function passes(filter: Filter): Sql {
 }
 
 /**
- * The best rows of `found`, which have an `id` and a `score`, with what breaks ties and without duplicates. One whose
- * original does not pass the filter stays, or else the search would have neither. `OFFSET 0` keeps each a look-up
- * for one note, and so only the best are ever looked up.
+ * The `id` of each duplicate that its original `n` can stand in for: it passes the filter, meets `answers`, and weighs
+ * no less. A memory that was said again after something else is news, which its older original does not tell.
  */
-export function asHits(found: Sql, filter: Filter, most: number): Sql {
+export const foldable = (filter: Filter, answers = sql`true`) => sql`
+  SELECT copy.id FROM nightloom.duplicates m
+  JOIN nightloom.notes copy ON copy.id = m.note_id JOIN nightloom.notes n ON n.id = m.original_id
+  WHERE ${passes(filter)} AND ${answers} AND n.importance >= copy.importance
+    AND NOT (nightloom.is_generated_key(copy.key) AND EXISTS (
+      SELECT FROM nightloom.notes other
+      WHERE other.user_id = n.user_id AND other.updated_at > n.updated_at AND other.updated_at < copy.updated_at
+        AND NOT EXISTS (SELECT FROM nightloom.duplicate_marks WHERE note_id = other.id AND original_id = n.id)))`;
+
+/**
+ * The best rows of `found`, which have an `id` and a `score`, with what breaks ties. A duplicate `f` is left out only
+ * where its original was found too, as `o`, and `asWell` holds of the two. `OFFSET 0` keeps each a look-up for one
+ * note, and so only the best are ever looked up.
+ */
+export function asHits(found: Sql, filter: Filter, most: number, asWell: Sql): Sql {
   const { user, hidesVaultDuplicates } = filter;
+  const answers = sql`m.note_id = f.id AND EXISTS (SELECT FROM found o WHERE o.id = n.id AND ${asWell})`;
   return sql`
+    WITH found AS MATERIALIZED (${found})
     SELECT f.*, n.updated_at AS "updatedAt", n.importance + CASE
       WHEN EXISTS (SELECT FROM nightloom.duplicate_marks WHERE original_id = n.id OFFSET 0)
       THEN (SELECT count(*) FROM nightloom.duplicates WHERE original_id = n.id) ELSE 0 END AS importance
-    FROM (SELECT * FROM (${found}) found ORDER BY score DESC OFFSET 0) f CROSS JOIN LATERAL (
+    FROM (SELECT * FROM found ORDER BY score DESC OFFSET 0) f CROSS JOIN LATERAL (
       SELECT id, user_id, source, importance, updated_at FROM nightloom.notes WHERE id = f.id OFFSET 0) n
     WHERE n.user_id = ${user} AND CASE
       WHEN starts_with(n.source, 'vault:') AND NOT ${hidesVaultDuplicates} THEN true
       WHEN NOT EXISTS (SELECT FROM nightloom.duplicate_marks WHERE note_id = f.id OFFSET 0) THEN true
-      ELSE NOT EXISTS (
-        SELECT FROM nightloom.duplicates d JOIN nightloom.notes n ON n.id = d.original_id
-        WHERE d.note_id = f.id AND ${passes(filter)} OFFSET 0) END
+      ELSE NOT EXISTS (${foldable(filter, answers)} OFFSET 0) END
     ORDER BY f.score DESC, importance DESC, date_trunc('milliseconds', n.updated_at) DESC, f.id DESC LIMIT ${most}`;
 }
 

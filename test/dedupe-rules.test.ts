@@ -11,8 +11,8 @@ const SEEDED = { seed: 4, numRuns: 200 };
 const hashOf = (body: string, title: string | null = null) => textHash(comparableText({ title, body }));
 
 test.each([
-  ['Brew oolong  hot.\r\n', '\nbrew OOLONG\nhot.'],
-  ['用 Rust 写，很快。', '用rust写， 很快。'],
+  ['Brew oolong  hot.\r\n', '\nbrew oolong\nhot.'],
+  ['用 Rust 写，很快。', '用Rust写， 很快。'],
   ['---\ncreated: 2026-03-02\ntags:\n  - tea\n---\nBrew it hot.', 'Brew it hot.'],
 ])('%j equals %j', (one, other) => expect(hashOf(one)).toBe(hashOf(other)));
 

@@ -42,7 +42,7 @@ test('equal texts merge with no model, within one user, and importance rises onc
   const app = await start();
   await app.add({
     a: KEY,
-    b: `  ${KEY.toUpperCase()}\n`,
+    b: `  ${KEY.toLowerCase()}\n`,
     c: KEY,
     d: '乌龙茶 要用沸水。',
     e: '乌龙茶要用沸水。',

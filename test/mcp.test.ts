@@ -208,32 +208,6 @@ describe('recalling', () => {
   });
 });
 
-describe('forgetting', () => {
-  test('marked duplicates go too and are named, but for one that was edited since or that comes from a vault', async () => {
-    const { save, call, keys, user } = await agent();
-    for (const key of ['first', 'second', 'third', 'edited', 'filed', 'fed', 'synced'])
-      await save('The key is under the pot.', { key });
-    for (const [key, source] of Object.entries({ filed: 'vault:1', fed: 'feed:1', synced: 'plugin:git' })) {
-      await app.db.run(sql`UPDATE nightloom.notes SET source = ${source} WHERE user_id = ${user} AND key = ${key}`);
-    }
-    await app.run('dedupe', { user });
-    await save('The key is in the shed.', { key: 'edited' });
-    expect(await keys('list_memories')).toEqual(['edited', 'first']);
-
-    await expect(call('forget_memory', { key: 'filed' })).rejects.toThrow(/comes from vault:1/);
-    expect(await call('forget_memory', { key: 'synced' })).toMatchObject({ forgotten: 'synced' });
-    expect(await call('forget_memory', { key: 'third' })).toMatchObject({
-      duplicates_forgotten: [],
-      still_remembered: [{ key: 'first' }],
-    });
-    expect(await call('forget_memory', { key: 'first' })).toMatchObject({
-      duplicates_forgotten: ['fed', 'second'],
-      still_remembered: [{ key: 'filed' }],
-    });
-    expect(await keys('list_memories')).toEqual(['edited', 'filed']);
-  });
-});
-
 describe('the endpoint', () => {
   test('a token reaches only its own user, until it is revoked', async () => {
     const [mei, tom] = [await agent(), await agent()];

@@ -104,7 +104,7 @@ test("duplicates drop out, but a vault's stay with a label unless an agent asks"
   const user = searcher(app, 'twice');
   const body = 'The spare key is under the flower pot.';
   await user.put('first', body, { importance: 5 });
-  await user.put('again', body, { project: 'house' });
+  await user.put('again', body, { tags: ['house'] });
   await app.db.run(
     sql`INSERT INTO nightloom.notes (user_id, key, body, source) VALUES ('twice', 'file', ${body}, 'vault:1')`,
   );
@@ -116,7 +116,7 @@ test("duplicates drop out, but a vault's stay with a label unless an agent asks"
   ]);
   const { items } = await searchNotes(app.services, 'twice', { query: 'spare', forAgent: true });
   expect(items).toMatchObject([{ key: 'first' }]);
-  expect(await user.keys('spare', '&project=house')).toEqual(['again']);
+  expect(await user.keys('spare', '&tag=house')).toEqual(['again']);
 });
 
 test('a word at the end of a large note is found and quoted', async () => {

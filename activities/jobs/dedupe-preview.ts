@@ -1,4 +1,4 @@
-import { comparableText, isBlank, textHash } from '../../core/comparable-text.ts';
+import { hashOf } from '../../core/dedupe-reading.ts';
 import { originalsOf } from '../../core/originals.ts';
 import type { Queryable } from '../../store/database.ts';
 import { listMarkable, templateHashes } from '../../store/dedupe-marks.ts';
@@ -15,8 +15,8 @@ export async function previewMarks(db: Queryable, user: string): Promise<string[
   const hashes = new Map<number, string>();
   while (unread.length > 0) {
     for (const note of await readWritten(db, unread.splice(0, NOTES_AT_ONCE))) {
-      if (isBlank(note.body)) continue;
-      const hash = textHash(comparableText(note));
+      const hash = hashOf(note);
+      if (hash === null) continue;
       hashes.set(note.id, hash);
       if (note.template) templates.add(hash);
     }

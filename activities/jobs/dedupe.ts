@@ -1,4 +1,4 @@
-import { comparableText } from '../../core/comparable-text.ts';
+import { comparableText, scopeOf } from '../../core/comparable-text.ts';
 import { readingOf } from '../../core/dedupe-reading.ts';
 import { latestDue, momentOn, periodBefore, usableZone } from '../../core/periods.ts';
 import { nomineesOf } from '../../core/sameness.ts';
@@ -70,7 +70,8 @@ export const dedupe = defineJob({
         const notes = read.map((note) => ({ ...note, text: comparableText(note) }));
         const note = notes.find((each) => each.id === noteId);
         if (!note) throw changed();
-        const nominees = nomineesOf(note.text, notes.toSpliced(notes.indexOf(note), 1));
+        const others = notes.filter((each) => each !== note && scopeOf(each) === scopeOf(note));
+        const nominees = nomineesOf(note.text, others);
         await commit(async (tx) => ({ nominated: nominees.length > 0 ? await addPairs(tx, note, nominees) : 0 }));
       },
     },

@@ -1,14 +1,16 @@
 import { createHash } from 'node:crypto';
 import { isDeepStrictEqual } from 'node:util';
+import { DateTime } from 'luxon';
 import { z } from 'zod';
 import type { Services } from '../../activities/catalogue.ts';
-import { holdMarks } from '../../store/dedupe-marks.ts';
+import { dayAt, usableZone } from '../../core/periods.ts';
 import * as store from '../../store/memories.ts';
-import { holdNotesAt, type NoteInput, readNotes, removeNote } from '../../store/notes.ts';
+import { type NoteInput, removeNote } from '../../store/notes.ts';
 import { idPlace, type ListQuery, readList } from './lists.ts';
 import { holdOwnNotes, isDeletable, noSuchNote, putNotes, showNote } from './notes.ts';
 import { filterOf, type SearchQuery, searchNotes } from './search.ts';
 import { settle } from './settling.ts';
+import { requireUser } from './users.ts';
 
 export type MemoryFilter = Pick<SearchQuery, 'tags' | 'project' | 'since' | 'until'>;
 export type MemoryInput = Omit<NoteInput, 'key'> & { key?: string | undefined };
@@ -28,8 +30,15 @@ export async function saveMemory(services: Services, user: string, memory: Memor
   const key = memory.key ?? (await keyFor(services, user, memory));
   // Giving tags takes off the automatic ones, which a mere repeat must not do.
   const repeatsTags = isDeepStrictEqual((await store.findGiven(services.db, user, key))?.tags ?? [], memory.tags);
-  const counts = await putNotes(services, user, [{ ...memory, key, tags: repeatsTags ? undefined : memory.tags }]);
-  const status = counts.created ? 'created' : counts.updated ? 'updated' : 'unchanged';
+  let restated = false;
+  const note = { ...memory, key, tags: repeatsTags ? undefined : memory.tags };
+  const counts = await putNotes(services, user, [note], async (tx) => {
+    if (memory.key !== undefined) return store.markNamed(tx, user, key);
+    const zone = usableZone((await requireUser({ db: tx }, user)).timezone, services.settings.timezone);
+    const start = DateTime.now().setZone(zone).startOf('day').toJSDate();
+    restated = await store.restate(tx, user, key, { day: dayAt(start, zone), start });
+  });
+  const status = counts.created ? 'created' : counts.updated || restated ? 'updated' : 'unchanged';
   return { ...(await showNote(services, user, key)), status } as const;
 }
 
@@ -50,35 +59,21 @@ export async function searchMemories(services: Services, user: string, search: S
   return { ...rest, items: memories.map((memory) => (memory.partial ? quoted(memory) : memory)) };
 }
 
-/** Takes the marked duplicates too, or one of them would stand in for it at once. A vault's must stay. */
+function whyRemembered(copy: { source: string; original: boolean }): string {
+  const what = copy.original ? 'It is the original of this duplicate.' : 'It says the same.';
+  return isDeletable(copy) ? what : `${what} It comes from ${copy.source}, and must be deleted there.`;
+}
+
+/** Deletes only what was named: a mark is a judgement, and may be wrong. */
 export async function forgetMemory({ db, nudge }: Services, user: string, key: string) {
-  const outcome = await db.transaction(async (tx) => {
-    await holdMarks(tx, user);
-    const held = await holdNotesAt(tx, user, [key, ...(await store.duplicatesOf(tx, user, key))]);
+  const copies = await db.transaction(async (tx) => {
     const [note] = await holdOwnNotes(tx, user, [key], true);
-    const [shown] = await readNotes(tx, user, [key]);
-    if (!note || !shown) throw noSuchNote(key);
-    // An edit that came before the locks has lifted its mark.
-    const marked = new Set(await store.duplicatesOf(tx, user, key));
-    const copies = held.filter((each) => marked.has(each.key));
-    const own = copies.filter(isDeletable);
-    for (const { id } of [note, ...own]) await removeNote(tx, id);
-    const foreign = copies.filter((copy) => !isDeletable(copy));
-    return {
-      forgotten: key,
-      forgotten_at: new Date(),
-      duplicates_forgotten: own.map((each) => each.key),
-      still_remembered: [
-        ...foreign.map(({ key, source }) => ({
-          key,
-          why: `It is a duplicate from ${source}, and must be deleted there.`,
-        })),
-        ...(shown.duplicate_of === null
-          ? []
-          : [{ key: shown.duplicate_of, why: 'It is the original of this duplicate.' }]),
-      ],
-    };
+    if (!note) throw noSuchNote(key);
+    const copies = await store.copiesOf(tx, note.id);
+    await removeNote(tx, note.id);
+    return copies;
   });
   nudge();
-  return outcome;
+  const still_remembered = copies.map((copy) => ({ key: copy.key, why: whyRemembered(copy) }));
+  return { forgotten: key, forgotten_at: new Date(), duplicates_forgotten: [], still_remembered };
 }

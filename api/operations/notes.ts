@@ -58,7 +58,8 @@ function checkNotes(notes: GivenNote[]): void {
 }
 
 /** A person may delete their own notes, and those of a source that will not bring them back. */
-export const isDeletable = ({ source }: HeldNote) => source === API_SOURCE || remembersDeletions(source);
+export const isDeletable = ({ source }: Pick<HeldNote, 'source'>) =>
+  source === API_SOURCE || remembersDeletions(source);
 
 /** A source changes only its own notes. */
 export async function holdOwnNotes(tx: Queryable, user: string, keys: string[], toDelete = false): Promise<HeldNote[]> {

@@ -8,7 +8,7 @@ import { shareOfEach } from './shares.ts';
 /** Whether each pair says the same. */
 export type Judge = (pairs: [string, string][]) => Promise<boolean[]>;
 
-const noteOf = (body: string) => ({ title: null, body, tags: [], template: false });
+const noteOf = (body: string) => ({ title: null, body, tags: [], template: false, project: null, named: false });
 const read = (body: string) => readingOf(noteOf(body));
 
 /** What the job does with each pair before the model, were the whole file one user's notes. */

@@ -16,7 +16,7 @@ const save = defineTool({
   name: 'save_memory',
   description:
     'Remember something for later conversations: a fact, preference, decision or lesson, written to make sense on ' +
-    'its own. It can be searched at once. Saving the same text again makes no second memory. ' +
+    'its own. It can be searched at once. Saving the same text again makes no second memory, and dates it anew. ' +
     'To correct a memory, save the new text under its key; the tags, importance and project that you leave out stay.',
   effect: 'changes',
   repeatable: true,
@@ -66,14 +66,14 @@ const list = defineTool({
 const forget = defineTool({
   name: 'forget_memory',
   description:
-    'Delete a memory for good, together with those that are marked as its duplicates, and say which they were. ' +
-    '`still_remembered` names any that say the same and remain.',
+    'Delete one memory for good. `still_remembered` names any others that say the same: they remain, ' +
+    'so forget each of them too if the fact itself must go.',
   effect: 'changes',
   input: z.strictObject({ key }),
   output: z.object({
     forgotten: z.string(),
     forgotten_at: z.date(),
-    duplicates_forgotten: z.array(z.string()),
+    duplicates_forgotten: z.array(z.string()).describe('Always empty.'),
     still_remembered: z.array(z.object({ key: z.string(), why: z.string() })),
   }),
   run: ({ key }, { services, user }) => forgetMemory(services, user, key),

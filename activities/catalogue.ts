@@ -33,6 +33,7 @@ export { executorsFor, requireExecutor } from './executors.ts';
 export { endWorkflowsOf } from './farewell.ts';
 export { reasoningRefusal } from './gate.ts';
 export { extractorOf, graphRecipe } from './graph/extract.ts';
+export * from './health/outage.ts';
 export * from './health/report.ts';
 export { type Job, usesModel } from './job.ts';
 export { graphEvolve } from './jobs/graph-evolve.ts';

@@ -130,6 +130,8 @@ export interface JobDeclaration {
   essential?: boolean;
   /** It finishes another job's work in a lane of its own, so `NIGHTLOOM_JOBS` need name only that one. */
   partOf?: string;
+  /** People count on hearing from it on time, so a pause of it is a problem of health. */
+  punctual?: boolean;
   /** It keeps times that were worked out in a user's zone, so a change of zone wakes it. */
   followsZone?: boolean;
   /** It must not use a model that cannot stop thinking. */

@@ -10,9 +10,11 @@ const BAD_NAME = /invalid model|model is required|unqualified name/i;
 const CANNOT_GENERATE = /does not support (generate|completion)/i;
 const CANNOT_EMBED = /does not support embedding/i;
 const PAST_CONTEXT = /context (length|size|window)|too long/i;
-const OUT_OF_MEMORY = /requires more|out of memory|unable to allocate|failed to allocate|insufficient memory/i;
+const OUT_OF_MEMORY = /requires more|out.of.memory|unable to allocate|failed to allocate|insufficient memory/i;
 const CANNOT_LOAD =
-  /(unable|failed) to load model(?! vocabulary)|error loading model|model failed to load|runner process has terminated|waiting for llama runner|model architecture|not supported by your version/i;
+  /(unable|failed) to load model(?! vocabulary)|error loading model|model failed to load|(runner|llama-server) process (has terminated|no longer running)|waiting for llama.(runner|server)|model architecture|not supported by your version/i;
+
+const DROPPED = ['ECONNRESET', 'EPIPE', 'UND_ERR_SOCKET'];
 
 /** Why the server gave no list of its models. */
 export function serverFailure(error: unknown, url: string): ModelAway {
@@ -20,7 +22,13 @@ export function serverFailure(error: unknown, url: string): ModelAway {
     const what = error instanceof HttpFailure ? `HTTP ${error.status}` : 'an unreadable answer';
     return new ModelAway(
       'model_unreachable',
-      `The server at ${url} does not answer as Ollama does (${what}). Check OLLAMA_HOST, and that \`ollama serve\` is running.`,
+      `The server at ${url} does not answer as Ollama does (${what}). Check that OLLAMA_HOST names Ollama itself. If it does, restart Ollama.`,
+    );
+  }
+  if (DROPPED.includes(codeOf(error) ?? '')) {
+    return new ModelAway(
+      'model_unreachable',
+      `Ollama at ${url} dropped the connection. It was stopped, or it crashed, as when memory runs out. Its log says which.`,
     );
   }
   return new ModelAway(

@@ -3,7 +3,7 @@ import type { Socket } from 'node:net';
 import type { FastifyError, FastifyReply, FastifyRequest } from 'fastify';
 import { hasZodFastifySchemaValidationErrors } from 'fastify-type-provider-zod';
 import { z } from 'zod';
-import type { Log } from '../adapters/log.ts';
+import { outageCause, type Services } from '../activities/catalogue.ts';
 import { codeOf, Problem, type ProblemKind } from '../core/problem.ts';
 import { isConnectionLoss, isContention } from '../store/database.ts';
 
@@ -53,14 +53,15 @@ export function describeFaults(input: unknown, faults: { instancePath: string; m
 export const UNEXPECTED = "Something went wrong in Nightloom. The server's log says where.";
 
 /** What a caller may be told of an operation's failure. Any other error's message may quote a note. */
-export function expectedProblem(error: unknown): Problem | undefined {
+export function expectedProblem(error: unknown, home: string): Problem | undefined {
   if (error instanceof Problem) return error;
-  if (isConnectionLoss(error)) return new Problem('unavailable', 'Postgres does not answer. Try again in a moment.');
+  if (isConnectionLoss(error))
+    return outageCause(error, home) ?? new Problem('unavailable', 'Postgres does not answer. Try again in a moment.');
   if (isContention(error)) return new Problem('conflict', 'Another change to the same data got in the way. Try again.');
 }
 
-function problemOf(error: FastifyError, request: FastifyRequest) {
-  const expected = expectedProblem(error);
+function problemOf(error: FastifyError, request: FastifyRequest, home: string) {
+  const expected = expectedProblem(error, home);
   if (expected) return problem(STATUSES[expected.kind], expected.message);
   const { statusCode = 500, code, message, validationContext } = error;
   if (hasZodFastifySchemaValidationErrors(error)) {
@@ -77,9 +78,9 @@ function problemOf(error: FastifyError, request: FastifyRequest) {
   return problem(500, UNEXPECTED);
 }
 
-export function answerError(log: Log) {
+export function answerError({ log, settings }: Services) {
   return (error: FastifyError, request: FastifyRequest, reply: FastifyReply): void => {
-    const document = problemOf(error, request);
+    const document = problemOf(error, request, settings.home);
     const { status } = document;
     if (status === 500 && !reply.raw.destroyed) {
       log.error({ error, method: request.method, route: request.routeOptions.url }, 'A request failed.');

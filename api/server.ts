@@ -64,18 +64,18 @@ function urlOf({ address, port }: AddressInfo): string {
 
 /** All routes, on no port yet. */
 export async function buildApp(services: Services, options: ApiOptions): Promise<App> {
-  const { db, log, settings } = services;
+  const { db, settings } = services;
   const known = credentials(db, options.token);
   const app: App = Fastify({
     routerOptions: { maxParamLength: MAX_SEGMENT_CHARACTERS },
     requestTimeout: UPLOAD_LIMIT_MS,
     return503OnClosing: false,
-    frameworkErrors: answerError(log),
+    frameworkErrors: answerError(services),
     clientErrorHandler: answerUnreadable,
   }).withTypeProvider<ZodTypeProvider>();
   app.setValidatorCompiler(validatorCompiler);
   app.setSerializerCompiler(serializerCompiler);
-  app.setErrorHandler(answerError(log));
+  app.setErrorHandler(answerError(services));
   app.setNotFoundHandler(refuseUnknownRoute);
   app.removeAllContentTypeParsers();
   app.addContentTypeParser('*', { parseAs: 'buffer' }, readJson);

@@ -1,6 +1,7 @@
 #!/usr/bin/env node
 import { readFileSync } from 'node:fs';
 import { Command, CommanderError } from 'commander';
+import { outageCause } from '../activities/health/outage.ts';
 import { packagePath } from '../adapters/package-root.ts';
 import { codeOf, messageOf, Problem } from '../core/problem.ts';
 import { isConnectionLoss } from '../store/database.ts';
@@ -12,7 +13,7 @@ const [FAILED, WRONG_USAGE] = [1, 2];
 function exitStatusOf(error: unknown): number {
   if (error instanceof CommanderError && error.exitCode === 0) return 0;
   const message = isConnectionLoss(error)
-    ? `Postgres does not answer (${messageOf(error)}). \`nightloom doctor\` says more.`
+    ? (outageCause(error)?.message ?? `Postgres does not answer (${messageOf(error)}). \`nightloom doctor\` says more.`)
     : messageOf(error);
   if (process.argv.includes('--json')) process.stdout.write(`${JSON.stringify({ error: message })}\n`);
   // Commander has printed its own message.

@@ -69,24 +69,18 @@ function fileLines({ vaults, note_warnings }: Status): string[] {
 }
 
 export function statusText(status: Status): string[] {
-  const { workers, scheduler, problems, jobs, vaults } = status;
+  const { workers, scheduler, problems, jobs } = status;
   const timed = workers > 0 && !scheduler ? ' The scheduler is off.' : '';
   const failures = jobs.flatMap(({ name, last_run: run }) =>
     run?.outcome === 'failed' ? `${name}: ${run.reason}` : [],
   );
-  const setAside = jobs.flatMap(({ name, set_aside }) => (set_aside > 0 ? `${name}: ${count(set_aside, 'item')}` : []));
   return [
     `${count(workers, 'worker')} running, ${count(problems.length, 'problem')}.${timed}`,
     '',
     ...jobTable(status),
     ...section('Last runs that failed', failures),
     ...section('Graphs that are behind', some(graphLines(status))),
-    ...section('Set aside (`nightloom set-aside` lists the items and retries them)', setAside),
     ...section('Model', modelLines(status)),
-    ...section(
-      'Folders on hold',
-      some(vaults.flatMap(({ user, folder, held }) => (held ? `${user}: ${folder}: ${held}` : []))),
-    ),
     ...section('Warnings about files', some(fileLines(status))),
     ...section(
       'Problems',

@@ -4,13 +4,16 @@ import type { Span } from './awake-time.ts';
 export interface Facts {
   spans: WorkerSpan[];
   temporalAnswers: boolean;
+  /** `folder` is null for the disk of Postgres, wherever that is. */
+  fullDisk: { folder: string | null } | null;
   jobs: JobFacts[];
+  vaults: VaultFacts[];
   outbox: { rows: number; oldestAt: Date | null };
   brokenTriggers: BrokenTrigger[];
   /** The latest time at which a backstop found a change that the trigger had not, or a wake-up that was lost. */
   rescuedAt: Date | null;
   modelPaused: boolean;
-  absences: { model: string; reason: string; since: Date }[];
+  absences: { model: string; code: string; reason: string; since: Date }[];
 }
 
 export interface WorkerSpan extends Span {
@@ -18,6 +21,14 @@ export interface WorkerSpan extends Span {
   scheduler: boolean;
   /** Its process is running now. */
   live: boolean;
+}
+
+export interface VaultFacts {
+  id: number;
+  user: string;
+  folder: string;
+  /** Why its last pass did not follow the folder, and what to do. */
+  held: string | null;
 }
 
 export interface BrokenTrigger {
@@ -50,6 +61,8 @@ export interface JobFacts extends Activity {
   name: string;
   lane: string;
   periodMs: number;
+  punctual: boolean;
+  setAside: number;
   /** Null until a process has registered it. */
   createdAt: Date | null;
   lastSuccessAt: Date | null;

@@ -1,7 +1,8 @@
 import { formatDuration } from './duration.ts';
-import type { BrokenTrigger } from './health-facts.ts';
+import type { BrokenTrigger, VaultFacts } from './health-facts.ts';
 
 export const PROBLEM_KINDS = [
+  'disk-full',
   'no-worker',
   'temporal-away',
   'trigger-broken',
@@ -9,11 +10,14 @@ export const PROBLEM_KINDS = [
   'outbox-ageing',
   'wakeups-ageing',
   'schedule-gone',
+  'job-paused',
   'workflow-stuck',
   'job-overdue',
   'backlog-ageing',
+  'items-set-aside',
   'model-away',
   'model-queue-stalled',
+  'vault-held',
 ] as const;
 export type ProblemKind = (typeof PROBLEM_KINDS)[number];
 
@@ -22,6 +26,8 @@ export interface HealthProblem {
   key: string;
   kind: ProblemKind;
   job: string | null;
+  /** Whose it is. `key` and `what` outlive a user in metrics and alerts, so only `mend` may name them or their files. */
+  user: string | null;
   what: string;
   mend: string;
 }
@@ -30,11 +36,23 @@ export const problemKey = (kind: ProblemKind, subject: string | null = null) =>
   subject === null ? kind : `${kind}:${subject}`;
 
 function problem(kind: ProblemKind, job: string | null, what: string, mend: string): HealthProblem {
-  return { key: problemKey(kind, job), kind, job, what, mend };
+  return { key: problemKey(kind, job), kind, job, user: null, what, mend };
+}
+
+function vaultProblem(kind: ProblemKind, { id, user }: VaultFacts, what: string, mend: string): HealthProblem {
+  return { key: problemKey(kind, String(id)), kind, job: null, user, what, mend: `${user}: ${mend}` };
 }
 
 const lastError = (failure: string | null) => (failure ? ` Its last run failed: ${failure}` : '');
 const tryIt = (job: string) => `Run \`nightloom run ${job}\` to see how it ends, and \`nightloom doctor\`.`;
+
+export const diskFull = (folder: string | null) =>
+  problem(
+    'disk-full',
+    null,
+    `The disk ${folder === null ? 'of Postgres' : `that holds ${folder}`} is full, so writes and jobs fail.`,
+    'Free some space on it. What was saved before is kept.',
+  );
 
 export const noWorker = () =>
   problem(
@@ -95,6 +113,14 @@ export const scheduleGone = (job: string) =>
     `Restart Nightloom, which makes it again. To hold a job, use \`nightloom schedules pause ${job}\`.`,
   );
 
+export const jobPaused = (job: string) =>
+  problem(
+    'job-paused',
+    job,
+    `${job} is paused, so what it should tell people on time is held back.`,
+    `Run \`nightloom schedules resume ${job}\`.`,
+  );
+
 export const workflowStuck = (job: string, [first, ...others]: string[]) =>
   problem(
     'workflow-stuck',
@@ -118,6 +144,22 @@ export const backlogAgeing = (job: string, ageMs: number, failure: string | null
     job,
     `The backlog of ${job} is ageing: work that is due has not moved for ${formatDuration(ageMs)}.${lastError(failure)}`,
     tryIt(job),
+  );
+
+export const itemsSetAside = (job: string, items: number) =>
+  problem(
+    'items-set-aside',
+    job,
+    `${job} has set aside ${items === 1 ? 'an item' : `${items} items`} that it could not do.`,
+    '`nightloom set-aside` says why. Mend or delete what is at fault, or run `nightloom set-aside retry`.',
+  );
+
+export const vaultHeld = (vault: VaultFacts, held: string) =>
+  vaultProblem(
+    'vault-held',
+    vault,
+    'A vault is on hold, so its notes do not follow its folder.',
+    held.includes(vault.folder) ? held : `${vault.folder}: ${held}`,
   );
 
 export const modelAway = (model: string, ageMs: number, reason: string): HealthProblem => ({

@@ -1,5 +1,5 @@
 import { awakeTime } from './awake-time.ts';
-import type { Facts, JobFacts, Work } from './health-facts.ts';
+import type { Facts, JobFacts, VaultFacts, Work } from './health-facts.ts';
 import * as say from './health-problems.ts';
 import { type HealthProblem, problemKey } from './health-problems.ts';
 import { type Settings, signalGapMs } from './settings.ts';
@@ -34,10 +34,22 @@ export function limitsOf(settings: Settings): Limits {
   };
 }
 
+/** A model that is only out of reach or busy is given time to come back. These last until somebody acts. */
+const LASTING_ABSENCES = ['model_missing', 'model_refused', 'model_failing'];
+
 const latest = (...times: (Date | null)[]) => Math.max(0, ...times.map(Number));
 
-function serviceFindings({ spans, temporalAnswers }: Facts): Finding[] {
-  return [spans.some(({ live }) => live) ? null : say.noWorker(), temporalAnswers ? null : say.temporalAway()];
+function serviceFindings({ spans, temporalAnswers, fullDisk }: Facts): Finding[] {
+  const stopped = [
+    ...(spans.some(({ live }) => live) ? [] : [say.noWorker()]),
+    ...(temporalAnswers ? [] : [say.temporalAway()]),
+  ];
+  // A full disk stops Temporal and the workers' record of being awake, and starting them again would not help.
+  return fullDisk ? [say.diskFull(fullDisk.folder), ...stopped.map(({ key }) => key)] : stopped;
+}
+
+function vaultFindings(vault: VaultFacts): Finding[] {
+  return [vault.held === null ? null : say.vaultHeld(vault, vault.held)];
 }
 
 function chainFindings(facts: Facts, limits: Limits, age: Age): Finding[] {
@@ -93,9 +105,12 @@ function jobFindings(job: JobFacts, { spans }: Facts, excused: boolean): Finding
   const served = timed.some(({ live }) => live);
   const leftOut = !served && spans.some(({ live }) => live);
   const scheduleKey = schedule === 'gone' || !schedule ? problemKey('schedule-gone', name) : null;
+  const pausedKey = schedule ? null : problemKey('job-paused', name);
   const stuckKey = stuck ? null : problemKey('workflow-stuck', name);
   return [
     schedule === 'gone' && served ? say.scheduleGone(name) : scheduleKey,
+    job.punctual && schedule === 'paused' ? say.jobPaused(name) : pausedKey,
+    job.setAside > 0 ? say.itemsSetAside(name, job.setAside) : null,
     stuck?.length ? say.workflowStuck(name, stuck) : stuckKey,
     ...latenessFindings(job, awakeTime(timed), !excused && !leftOut),
   ];
@@ -109,10 +124,11 @@ function modelFindings({ jobs, spans, absences, modelPaused }: Facts, limits: Li
   const [owed, waiting] = [workOf(jobs), workOf(jobs.filter((job) => !isHeld(job)))];
   const uncounted = jobs.some((job) => !job.work);
 
-  const away = absences.map(({ model, reason, since }): Finding => {
+  const away = absences.map(({ model, code, reason, since }): Finding => {
     const needs = (work: Work) => work.model === model;
     const awayMs = age(Number(since));
-    if (awayMs > limits.modelMs && waiting.some(needs)) return say.modelAway(model, awayMs, reason);
+    const lasts = awayMs > limits.modelMs || LASTING_ABSENCES.includes(code);
+    if (lasts && waiting.some(needs)) return say.modelAway(model, awayMs, reason);
     return uncounted || owed.some(needs) ? problemKey('model-away', model) : null;
   });
 
@@ -134,6 +150,7 @@ export function judge(facts: Facts, limits: Limits): Judgement {
     ...chainFindings(facts, limits, age),
     ...modelFindings(facts, limits, age),
     ...facts.jobs.flatMap((job) => jobFindings(job, facts, excused.includes(job))),
+    ...facts.vaults.flatMap(vaultFindings),
   ].filter((finding) => finding !== null);
   return {
     problems: findings.filter((finding) => typeof finding !== 'string'),
@@ -142,7 +159,14 @@ export function judge(facts: Facts, limits: Limits): Judgement {
   };
 }
 
-/** Without a worker or without Temporal, no job is healthy. */
+export function isJobHealthy({ name, work = [] }: Pick<JobFacts, 'name' | 'work'>, problems: HealthProblem[]): boolean {
+  const modelKeys = work.map(({ model }) => problemKey('model-away', model));
+  return !problems.some(
+    (each) => each.job === name || each.kind === 'disk-full' || stopsEverything(each) || modelKeys.includes(each.key),
+  );
+}
+
+/** Without a worker or without Temporal, no job runs. */
 export function stopsEverything({ kind }: HealthProblem): boolean {
   return kind === 'no-worker' || kind === 'temporal-away';
 }

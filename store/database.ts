@@ -137,6 +137,13 @@ export function isConnectionLoss(error: unknown): boolean {
   return error instanceof Error && losses.has(error);
 }
 
+export const DISK_FULL = '53100';
+
+/** The wait for one of the pool's connections ran out. */
+export function isPoolExhausted(error: unknown): boolean {
+  return messageOf(error).startsWith('timeout exceeded when');
+}
+
 /** Another transaction held a row or took it away: the same work will succeed when it is tried again. */
 export function isContention(error: unknown): boolean {
   return error instanceof pg.DatabaseError && /^(40|55P03|23503)/.test(error.code ?? '');

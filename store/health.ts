@@ -1,6 +1,7 @@
-import type { Activity, BrokenTrigger } from '../core/health-facts.ts';
+import type { Activity, BrokenTrigger, VaultFacts } from '../core/health-facts.ts';
+import { codeOf } from '../core/problem.ts';
 import type { Outcome } from '../core/run.ts';
-import { type Queryable, type Sql, sql } from './database.ts';
+import { type Database, DISK_FULL, type Queryable, type Sql, sql } from './database.ts';
 import { type GraphRecipe, usersToBuild } from './graph-states.ts';
 import { isSwitchedOn, type Switches } from './users.ts';
 
@@ -118,6 +119,23 @@ export function readChain(db: Queryable) {
         (SELECT max(started_at) FROM nightloom.job_runs WHERE rescued > 0)) AS "rescuedAt",
       (SELECT count(*) FROM nightloom.sync_operations WHERE rescued AND logged_at > now() - interval '1 day') AS rescued
     FROM nightloom.outbox`);
+}
+
+export function readVaultFacts(db: Queryable): Promise<VaultFacts[]> {
+  return db.rows(sql`SELECT id, user_id AS "user", folder, held FROM nightloom.vaults ORDER BY id`);
+}
+
+/**
+ * Postgres does not say how much room it has, and may be on another machine. So it is made to spill a few hundred
+ * kilobytes into a temporary file, which changes no table.
+ */
+export async function isPostgresDiskFull(db: Database): Promise<boolean> {
+  try {
+    await db.snapshot((tx) => tx.run(sql`SET LOCAL work_mem = '64kB'; SELECT count(*) FROM generate_series(1, 20000)`));
+    return false;
+  } catch (error) {
+    return codeOf(error) === DISK_FULL;
+  }
 }
 
 const QUEUE_CHANGES = 'FOR EACH STATEMENT EXECUTE FUNCTION nightloom.queue_changes()';

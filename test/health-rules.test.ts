@@ -18,6 +18,7 @@ const span = (given: Partial<WorkerSpan> = {}): WorkerSpan => ({
 const work = (given: Partial<Work> = {}): Work => ({ ...QUIET, dueAt: ago(3 * HOUR), model: null, ...given });
 const job = (given: Partial<JobFacts> = {}): JobFacts => ({
   ...{ ...QUIET, name: 'a', lane: given.name ?? 'a', periodMs: HOUR, createdAt: ago(30 * DAY), running: false },
+  ...{ punctual: false, setAside: 0 },
   ...{ lastSuccessAt: ago(MINUTE), excusedAt: null, workedAt: null, oldestWakeupAt: null },
   ...{ schedule: 'active', work: [], stuck: [], ...given },
 });
@@ -26,7 +27,7 @@ const late = (given: Partial<JobFacts> = {}) => job({ lastSuccessAt: ago(3 * HOU
 function judged(given: Partial<Facts>) {
   const facts: Facts = {
     ...{ spans: [span()], temporalAnswers: true, jobs: [job()], outbox: { rows: 0, oldestAt: null } },
-    ...{ brokenTriggers: [], rescuedAt: null, modelPaused: false, absences: [], ...given },
+    ...{ brokenTriggers: [], rescuedAt: null, modelPaused: false, absences: [], fullDisk: null, vaults: [], ...given },
   };
   const judgement = judge(facts, LIMITS);
   return { ...judgement, keys: judgement.problems.map(({ key }) => key) };
@@ -53,7 +54,7 @@ test('no length of sleep raises a problem', () => {
         spans: [span({ to: NOW - sleptMs, live: false }), span({ from: NOW - MINUTE })],
         jobs: [job({ lastSuccessAt: before, oldestWakeupAt: before, work: [work({ dueAt: before, model: 'm' })] })],
         outbox: { rows: 1, oldestAt: before },
-        absences: [{ model: 'm', reason: '', since: before }],
+        absences: [{ model: 'm', code: 'model_unreachable', reason: '', since: before }],
       });
       expect(keys).toEqual([]);
     }),
@@ -127,6 +128,17 @@ test('what could not be checked is undecided', () => {
   expect(undecided).toEqual(expect.arrayContaining(['schedule-gone:a', 'workflow-stuck:a', 'backlog-ageing:a']));
 });
 
+test('a full disk is the one problem, whatever it has stopped', () => {
+  const { keys, undecided } = judged({ fullDisk: { folder: '/data' }, temporalAnswers: false, spans: [] });
+  expect([keys, undecided]).toEqual([['disk-full'], ['no-worker', 'temporal-away']]);
+});
+
+test('a pause is a problem only for a punctual job, and is not taken for over while it cannot be checked', () => {
+  const jobs = [job({ schedule: 'paused', punctual: true }), job({ name: 'b', schedule: 'paused' })];
+  expect(judged({ jobs }).keys).toEqual(['job-paused:a']);
+  expect(judged({ jobs: [job({ schedule: undefined, punctual: true })] }).undecided).toContain('job-paused:a');
+});
+
 test('a Schedule is missed only where a scheduler should have made it', () => {
   const jobs = [job({ schedule: 'gone' })];
   expect(judged({ jobs }).keys).toEqual(['schedule-gone:a']);
@@ -145,13 +157,19 @@ describe('the model', () => {
       const deferral = { code, deferredAt: ago(MINUTE) };
       return late({ name, ...deferral, work: [work({ model: 'm', ...deferral, ...given })] });
     });
-  const away = (ms: number) => [{ model: 'm', reason: 'Run: ollama pull m', since: ago(ms) }];
+  const away = (ms: number, code = 'model_unreachable') => [
+    { model: 'm', code, reason: 'Run: ollama pull m', since: ago(ms) },
+  ];
 
   test('is one problem for all jobs once it has been away for long', () => {
     expect(judged({ jobs: waiting('model_missing'), absences: away(29 * MINUTE) }).keys).toEqual([]);
     expect(judged({ jobs: waiting('model_missing'), absences: away(3 * HOUR) }).problems).toMatchObject([
       { key: 'model-away:m', mend: 'Run: ollama pull m' },
     ]);
+  });
+
+  test.each(['model_missing', 'model_refused', 'model_failing'])('is a problem at once for %s', (code) => {
+    expect(judged({ jobs: waiting(code), absences: away(0, code) }).keys).toEqual(['model-away:m']);
   });
 
   test('is not missed while it is paused, or while no work needs it', () => {

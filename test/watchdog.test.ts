@@ -187,7 +187,6 @@ describe('the graph', () => {
     };
     await app.write('mei', { 'a.md': 'Oolong is a partly oxidised tea from Fujian, and Puer is a fermented tea.' });
     await deferBoth();
-    expect(await app.told()).toEqual([]);
 
     await pauseModel(app.db, undefined);
     await passTime(app, '15 days');

@@ -29,8 +29,7 @@ export const CHINESE = {
     '想先看看效果，可以导入 `examples/garden`。本页会自动更新。',
   'Model work is paused. The operator can resume it under Jobs.': '模型工作已暂停。管理员可以在“任务”中恢复。',
   'The model is not installed. Run `ollama pull {name}`.': '模型尚未安装。请运行 `ollama pull {name}`。',
-  'The model cannot be used. Start Ollama, and run `ollama pull {name}`.':
-    '模型不可用。请启动 Ollama，并运行 `ollama pull {name}`。',
+  'The model cannot be used.': '模型不可用。',
   'Reviews, tags and entities wait for it, and then follow by themselves.': '回顾、标签和实体会在模型就绪后自动补上。',
 
   // Morning

@@ -43,8 +43,10 @@ function awayIfNotReady(error: Error): never {
   throw new Problem('unavailable', 'Temporal cannot read the Schedule yet. Try again in a moment.', { cause: error });
 }
 
-export function createDispatcher({ call }: Temporal, jobs: readonly Job[]): Dispatcher {
+export function createDispatcher({ call, ping }: Temporal, jobs: readonly Job[]): Dispatcher {
   return {
+    ping,
+
     async wake(name, { trigger, replyTo, ...given }) {
       const job = findJob(jobs, name);
       const request = {

@@ -5,6 +5,7 @@ import { messageOf, Problem } from '../core/problem.ts';
 
 const START_IT = 'Start Nightloom with `npm start` or `nightloom up`.';
 const DEADLINE_MS = 5 * SECOND;
+const PING_DEADLINE_MS = 12 * SECOND;
 /** gRPC's codes for cancelled, unknown, deadline exceeded, resource exhausted, aborted, internal and unavailable. */
 const OUTAGE_CODES = [1, 2, 4, 8, 10, 13, 14];
 /** gRPC's own backoff grows to two minutes, which would outlast a restart of the server. */
@@ -33,10 +34,25 @@ function isOutage(error: unknown): boolean {
   return error instanceof Error && isOutage(error.cause);
 }
 
+/** On a connection of its own, without the SDK's retries: a refusal is known at once, so an answer can be waited for. */
+async function ping(target: TemporalTarget): Promise<boolean> {
+  const connection = Connection.lazy({ ...connectionOptions(target), interceptors: [] });
+  try {
+    await connection.withDeadline(Date.now() + PING_DEADLINE_MS, () =>
+      connection.workflowService.describeNamespace({ namespace: target.namespace }),
+    );
+    return true;
+  } finally {
+    await connection.close();
+    connection.callContextStorage.disable();
+  }
+}
+
 export interface Temporal {
   target: TemporalTarget;
   /** Gives up after a few seconds, with a `Problem` of the kind `unavailable`. */
   call<T>(work: (client: Client) => Promise<T>): Promise<T>;
+  ping(): Promise<boolean>;
   close(): Promise<void>;
 }
 
@@ -47,6 +63,7 @@ export function temporalClient(target: TemporalTarget): Temporal {
   const calls = new Set<Promise<unknown>>();
   return {
     target,
+    ping: () => ping(target).catch(() => false),
     async call(work) {
       connection ??= Connection.lazy({ ...connectionOptions(target), channelArgs: RECONNECT });
       client ??= new Client({ connection, namespace: target.namespace });

@@ -168,6 +168,8 @@ export interface Dispatcher {
   userStatus(job: string, user: string): Promise<EvolveStatus | undefined>;
   schedule(job: string): Promise<ScheduleState | undefined>;
   setPaused(job: string, paused: boolean): Promise<void>;
+  /** Whether Temporal is there at all, however busy. It never throws. */
+  ping(): Promise<boolean>;
   isPolled(queue: string): Promise<boolean>;
   /** Those of these workflows that keep failing their task. */
   stuckWorkflows(ids: string[]): Promise<string[]>;

@@ -1,14 +1,17 @@
+import { isDiskFull } from '../../adapters/disk.ts';
 import { awakeTime } from '../../core/awake-time.ts';
 import type { Facts, JobFacts } from '../../core/health-facts.ts';
-import { type Judgement, judge, limitsOf, stopsEverything } from '../../core/health-rules.ts';
+import { isJobHealthy, type Judgement, judge, limitsOf } from '../../core/health-rules.ts';
 import type { Queryable } from '../../store/database.ts';
 import {
   findBrokenTriggers,
+  isPostgresDiskFull,
   type JobRecord,
   type LastRun,
   readChain,
   readJobRecords,
   readLastRuns,
+  readVaultFacts,
 } from '../../store/health.ts';
 import { type Absence, listAbsences, modelPause } from '../../store/models.ts';
 import { listSpans } from '../../store/uptime.ts';
@@ -17,7 +20,8 @@ import type { Job } from '../job.ts';
 import type { Services } from '../services.ts';
 import { timetableOf } from '../timetable.ts';
 import { countOwed, type GraphProgress, type Owed } from './backlogs.ts';
-import { findStuck, readSchedule } from './temporal.ts';
+import { outageCause } from './outage.ts';
+import { findStuck, readSchedule, temporalAnswers } from './temporal.ts';
 
 export interface JobHealth {
   name: string;
@@ -25,7 +29,7 @@ export interface JobHealth {
   healthy: boolean;
   /** A running process serves it. */
   served: boolean;
-  /** Null when Temporal does not answer. */
+  /** Null when Temporal does not answer in time. */
   paused: boolean | null;
   last_run: LastRun | null;
   last_success_at: Date | null;
@@ -67,6 +71,7 @@ async function readRecords(tx: Queryable, names: string[]) {
     records: await readJobRecords(tx, names),
     lastRuns: await readLastRuns(tx, names),
     brokenTriggers: await findBrokenTriggers(tx),
+    vaults: await readVaultFacts(tx),
     pause: await modelPause(tx),
     absences: await listAbsences(tx),
   };
@@ -95,11 +100,17 @@ function factsOf({ settings }: Services, { job, record, owed, schedule, stuck }:
   return {
     ...record,
     lane: job.lane,
+    punctual: job.punctual ?? false,
     periodMs: timetableOf(job, settings).periodMs,
     schedule: typeof schedule === 'object' ? (schedule.paused ? 'paused' : 'active') : schedule,
     work: owed?.work,
     stuck,
   };
+}
+
+async function findFullDisk({ db, settings: { home } }: Services): Promise<Facts['fullDisk']> {
+  if (isDiskFull(home)) return { folder: home };
+  return (await isPostgresDiskFull(db)) ? { folder: null } : null;
 }
 
 /**
@@ -108,8 +119,12 @@ function factsOf({ settings }: Services, { job, record, owed, schedule, stuck }:
  */
 export async function readHealth(services: Services): Promise<Health> {
   const names = services.jobs.map(({ name }) => name);
-  const read = await services.db.snapshot((tx) => readRecords(tx, names));
-  const { chain, spans, brokenTriggers, pause } = read;
+  const read = await services.db
+    .snapshot((tx) => readRecords(tx, names))
+    .catch((error) => {
+      throw outageCause(error, services.settings.home) ?? error;
+    });
+  const { chain, spans, brokenTriggers, vaults, pause } = read;
   // To go without search by meaning is a choice that one may make, by not pulling its model.
   const absences = read.absences.map((absence) => ({
     ...absence,
@@ -117,9 +132,13 @@ export async function readHealth(services: Services): Promise<Health> {
   }));
   const surveys = await surveyJobs(services, read.records);
   const facts: Facts = {
-    ...{ spans, brokenTriggers },
+    ...{ spans, brokenTriggers, vaults },
+    fullDisk: await findFullDisk(services),
     absences: absences.filter(({ optional }) => !optional),
-    temporalAnswers: surveys.length === 0 || surveys.some(({ schedule }) => schedule !== undefined),
+    temporalAnswers: await temporalAnswers(
+      services,
+      surveys.map(({ schedule }) => schedule),
+    ),
     jobs: surveys.map((survey) => factsOf(services, survey)),
     outbox: chain,
     rescuedAt: chain.rescuedAt,
@@ -137,7 +156,7 @@ export async function readHealth(services: Services): Promise<Health> {
     return {
       name,
       summary,
-      healthy: !judgement.problems.some((problem) => problem.job === name || stopsEverything(problem)),
+      healthy: isJobHealthy({ name, work: owed?.work }, judgement.problems),
       served: serving.length > 0,
       paused: schedule === undefined ? null : (state?.paused ?? false),
       last_run: read.lastRuns.get(name) ?? null,

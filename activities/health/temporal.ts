@@ -14,9 +14,14 @@ function ask<T>({ clock, log }: Services, question: () => Promise<T>): Promise<T
     .catch((error) => void log.debug({ error }, 'Temporal did not answer a health check.'));
 }
 
-/** Undefined when Temporal does not answer. */
+/** Undefined when Temporal does not answer in time. */
 export function readSchedule(services: Services, job: Job): Promise<ScheduleState | 'gone' | undefined> {
   return ask(services, async () => (await services.dispatcher.schedule(job.name)) ?? 'gone');
+}
+
+/** Reading Schedules is real work for Temporal, which a busy machine does late. Only silence to a ping is an outage. */
+export async function temporalAnswers({ dispatcher }: Services, schedules: unknown[]): Promise<boolean> {
+  return schedules.some((schedule) => schedule !== undefined) || dispatcher.ping();
 }
 
 /** A lane's workflow is put down to its first job, so that it makes one problem. */

@@ -34,6 +34,7 @@ export const notificationDelivery: Job = defineJob({
   name: DELIVERY_JOB,
   summary: 'Sends notifications to the webhooks, Telegram chats and desktop that are set up, and prunes the inbox.',
   triggers: { every: 'sweep', startup: true },
+  punctual: true,
   essential: true,
 
   steps: [

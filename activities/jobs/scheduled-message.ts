@@ -11,6 +11,7 @@ export const scheduledMessage = defineJob({
   name: MESSAGE_JOB,
   summary: 'Sends a text, or starts a task, once or by cron.',
   triggers: { every: 'sweep', startup: true },
+  punctual: true,
   followsZone: true,
 
   steps: [

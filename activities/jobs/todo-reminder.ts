@@ -8,6 +8,7 @@ export const todoReminder = defineJob({
   name: REMINDER_JOB,
   summary: 'Reminds of each todo 15 minutes before it is due.',
   triggers: { every: 'sweep', startup: true },
+  punctual: true,
 
   steps: [
     {

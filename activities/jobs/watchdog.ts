@@ -6,11 +6,14 @@ import { defineJob } from '../job.ts';
 import { notify } from '../notify.ts';
 
 const NAME = 'watchdog';
+/** In place of a mend that names a user, since the operator's inbox keeps it after that user is deleted. */
+const SEE_STATUS = '`nightloom status` says whose it is, and how to mend it.';
 
 export const watchdog = defineJob({
   name: NAME,
   summary: 'Tells the operator once when upkeep is late or broken, and again when it has recovered.',
   triggers: { every: (settings) => settings.watchdogIntervalMs },
+  punctual: true,
 
   steps: [
     {
@@ -30,9 +33,10 @@ export const watchdog = defineJob({
           for (const { id, what } of cleared) {
             await notify(tx, { ...from, key: `alert:${id}:over`, level: 'info', text: `Recovered. It was: ${what}` });
           }
-          for (const { key, what, mend } of found) {
+          for (const { key, user, what, mend } of found) {
             const id = raised.find((alert) => alert.key === key)?.id;
-            if (id) await notify(tx, { ...from, key: `alert:${id}`, level: 'warning', text: `${what}\n${mend}` });
+            const text = `${what}\n${user === null ? mend : SEE_STATUS}`;
+            if (id) await notify(tx, { ...from, key: `alert:${id}`, level: 'warning', text });
           }
           return { processed: raised.length + cleared.length };
         });

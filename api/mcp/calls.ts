@@ -18,7 +18,7 @@ export function localCaller(services: Services, user: string): ToolCaller {
       const text = JSON.stringify(z.encode(tool.output, await tool.run(input, { services, user, signal })));
       return { content: [{ type: 'text', text }], structuredContent: JSON.parse(text) };
     } catch (error) {
-      const expected = expectedProblem(error);
+      const expected = expectedProblem(error, services.settings.home);
       if (!expected && !signal.aborted) services.log.error({ error, tool: tool.name }, 'A tool failed.');
       return toolFailure(expected?.message ?? UNEXPECTED);
     }

@@ -1,6 +1,7 @@
 import { Counter, Gauge, Registry } from 'prom-client';
 import { type Health, type JobHealth, readHealth, type Services } from '../../activities/catalogue.ts';
 import { SECOND } from '../../core/duration.ts';
+import { isUnavailable } from '../../core/problem.ts';
 import { isConnectionLoss } from '../../store/database.ts';
 import { type ModelUsage, totalModelUsage } from '../../store/health.ts';
 
@@ -24,7 +25,7 @@ const OF_SERVICE: Figures<Health> = {
 };
 
 const OF_JOB: Figures<JobHealth> = {
-  job_healthy: ['Whether a worker runs, Temporal answers and no problem names the job.', (job) => job.healthy],
+  job_healthy: ['Whether no problem stops all jobs, names this one or keeps its model away.', (job) => job.healthy],
   job_paused: ["Whether the job's Schedule is paused.", (job) => job.paused],
   job_last_success_timestamp_seconds: [
     'When the job last succeeded; 0 if it never has.',
@@ -54,7 +55,7 @@ async function readFigures(services: Services) {
   try {
     return { health: await readHealth(services), usage: await totalModelUsage(services.db) };
   } catch (error) {
-    if (!isConnectionLoss(error)) throw error;
+    if (!isConnectionLoss(error) && !isUnavailable(error)) throw error;
     return undefined;
   }
 }

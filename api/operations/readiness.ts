@@ -16,7 +16,7 @@ export async function checkReady({ db, dispatcher }: Services, isReady?: () => b
     );
   const faults = await Promise.all([
     probe(() => databaseId(db), 'Postgres does not answer.'),
-    probe(() => dispatcher.isPolled(WORKFLOW_QUEUE), 'No worker polls Temporal.', 'Temporal does not answer.'),
+    probe(() => dispatcher.isPolled(WORKFLOW_QUEUE), 'No worker polls Temporal.', 'Temporal does not answer in time.'),
     probe(async () => isReady?.() ?? true, 'Nightloom is starting or stopping.'),
   ]);
   if (faults.flat().length > 0) throw new Problem('unavailable', faults.flat().join(' '));

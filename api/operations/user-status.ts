@@ -1,4 +1,4 @@
-import { backlogOf, findJob, type JobHealth, readHealth, type Services } from '../../activities/catalogue.ts';
+import { backlogOf, findJob, type Job, type JobHealth, readHealth, type Services } from '../../activities/catalogue.ts';
 import { modelOf } from '../../core/settings.ts';
 import { isSwitchedOff } from '../../core/user-settings.ts';
 import { evolveStatus } from './evolve.ts';
@@ -6,7 +6,7 @@ import { requireUser } from './users.ts';
 
 /** How the upkeep of one user's notes stands. Counts and error texts of all users together are the operator's alone. */
 export async function readUserStatus(services: Services, user: string, only?: string) {
-  const { jobs: catalogue, settings } = services;
+  const { db, jobs: catalogue, settings } = services;
   if (only !== undefined) findJob(catalogue, only);
   const { settings: choices } = await requireUser(services, user);
   const [health, graph] = await Promise.all([readHealth(services), evolveStatus(services, user)]);
@@ -25,8 +25,9 @@ export async function readUserStatus(services: Services, user: string, only?: st
 
   const jobs = [];
   for (const job of health.jobs.filter(({ name }) => name === (only ?? name))) jobs.push(await statusOf(job));
-  const shared = new Set(catalogue.map(({ name }) => modelOf(settings, name)));
-  const absence = health.model.absences.find(({ model }) => shared.has(model));
+  const ownModel = async ({ name, perUser }: Job) => (await perUser?.modelOf(db, user)) ?? modelOf(settings, name);
+  const models = await Promise.all(catalogue.map(ownModel));
+  const absence = health.model.absences.find(({ model }) => models.includes(model));
   const model_problem = health.model.pause ? 'The operator has paused all model work.' : (absence?.reason ?? null);
   return { checked_at: health.checked_at, model_problem, graph, jobs };
 }

@@ -3,9 +3,11 @@ import { access, constants, readFile, stat } from 'node:fs/promises';
 import { dirname, resolve } from 'node:path';
 import { reasoningRefusal } from '../../activities/gate.ts';
 import { type Job, usesModel } from '../../activities/job.ts';
+import { isDiskFull } from '../../adapters/disk.ts';
 import { connectOllama } from '../../adapters/ollama.ts';
 import { packagePath } from '../../adapters/package-root.ts';
 import { SECOND } from '../../core/duration.ts';
+import { diskFull } from '../../core/health-problems.ts';
 import { ModelAway } from '../../core/model-errors.ts';
 import { messageOf } from '../../core/problem.ts';
 import { modelOf, type Settings } from '../../core/settings.ts';
@@ -28,6 +30,7 @@ export async function checkHome({ home }: Settings): Promise<Check> {
   try {
     if (!(await stat(nearest)).isDirectory()) throw new Error(`${nearest} is not a folder`);
     await access(nearest, constants.W_OK | constants.X_OK);
+    if (isDiskFull(nearest)) return failed('home', diskFull(home).what, diskFull(home).mend);
     return ok('home', nearest === resolve(home) ? home : `${home}, which the first start makes`);
   } catch (error) {
     const mend = 'Set NIGHTLOOM_HOME to a folder that you may write to.';

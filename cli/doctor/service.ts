@@ -28,7 +28,9 @@ function postgresChecks({ version, pglite, pgvector }: Awaited<ReturnType<typeof
 }
 
 async function healthChecks({ dispatcher, jobs, settings }: Services, health: Health): Promise<Check[]> {
+  const named = new Set<ProblemKind>();
   const unless = (kind: ProblemKind, otherwise: Check) => {
+    named.add(kind);
     const found = health.problems.filter((problem) => problem.kind === kind);
     return found.length > 0 ? found.map(({ what, mend }) => failed(otherwise.name, what, mend)) : [otherwise];
   };
@@ -46,12 +48,14 @@ async function healthChecks({ dispatcher, jobs, settings }: Services, health: He
     health.temporal && health.scheduler
       ? ok('schedules', 'Every job that is served has one.')
       : skipped('schedules', health.temporal ? 'No scheduler is running.' : 'It needs Temporal.');
-  return [
-    ...unless('temporal-away', ok('temporal', 'It answers.')),
+  const checks = [
+    ...unless('temporal-away', health.temporal ? ok('temporal', 'It answers.') : skipped('temporal', 'It needs room.')),
     ...unless('no-worker', workers),
     ...unless('trigger-broken', ok('trigger', 'Writes to notes reach the outbox.')),
     ...unless('schedule-gone', schedules),
   ];
+  const others = health.problems.filter(({ kind }) => !named.has(kind));
+  return [...checks, ...others.map(({ kind, what, mend }) => failed(kind, what, mend))];
 }
 
 /** Changes nothing in the database, and so does not migrate it. */

@@ -18,7 +18,7 @@ groups:
           summary: Nightloom cannot reach Postgres.
 
       - alert: NightloomStopped
-        expr: max by (kind) (nightloom_problem{kind=~"no-worker|temporal-away"}) > 0
+        expr: max by (kind) (nightloom_problem{kind=~"disk-full|no-worker|temporal-away"}) > 0
         for: 5m
         labels: { severity: critical }
         annotations:
@@ -32,11 +32,18 @@ groups:
           summary: "Writes are not reaching the jobs: {{ $labels.kind }}."
 
       - alert: NightloomJobUnhealthy
-        expr: max by (kind, job_name) (nightloom_problem{kind=~"job-overdue|backlog-ageing|schedule-gone|workflow-stuck"}) > 0
+        expr: max by (kind, job_name) (nightloom_problem{kind=~"job-overdue|backlog-ageing|schedule-gone|job-paused|workflow-stuck"}) > 0
         for: 5m
         labels: { severity: warning }
         annotations:
           summary: "{{ $labels.job_name }} needs attention: {{ $labels.kind }}."
+
+      - alert: NightloomVaultUnhealthy
+        expr: max by (key) (nightloom_problem{kind=~"vault-held"}) > 0
+        for: 5m
+        labels: { severity: warning }
+        annotations:
+          summary: "A vault needs attention: {{ $labels.key }}."
 
       - alert: NightloomModelAway
         expr: max by (key) (nightloom_problem{kind=~"model-away|model-queue-stalled"}) > 0
@@ -55,7 +62,7 @@ groups:
           summary: "Most answers of {{ $labels.model }} to {{ $labels.job_name }} are unusable."
 
       - alert: NightloomItemsSetAside
-        expr: max by (job_name) (nightloom_job_set_aside) > 0
+        expr: max by (job_name) (nightloom_problem{kind=~"items-set-aside"}) > 0
         for: 1d
         labels: { severity: info }
         annotations:

@@ -9,10 +9,10 @@ export function ModelAdvice({ model: { name, state, reason }, brief }: { model: 
   const advice =
     state === 'missing'
       ? t('The model is not installed. Run `ollama pull {name}`.', { name })
-      : t('The model cannot be used. Start Ollama, and run `ollama pull {name}`.', { name });
+      : `${t('The model cannot be used.')} ${reason}`;
   return (
     <>
-      <p title={reason ?? undefined}>
+      <p>
         <Advice>{advice}</Advice>
       </p>
       {!brief && <p class="faint">{t('Reviews, tags and entities wait for it, and then follow by themselves.')}</p>}

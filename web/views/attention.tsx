@@ -35,6 +35,11 @@ export function Attention({ user, operator, overview }: Reader) {
   );
   const { model } = overview;
   const { aside = [], sources = [], findings = 0, problems = [] } = loaded.data ?? {};
+  // What has a row of its own below, which a user without the operator's problems sees too.
+  const hasOwnRow = (problem: (typeof problems)[number]) =>
+    (problem.key === `model-away:${model.name}` && model.state !== 'ready') ||
+    (problem.kind === 'vault-held' && problem.user === user) ||
+    (problem.kind === 'items-set-aside' && aside.some(({ job }) => job === problem.job));
   const rows = [
     model.state !== 'ready' && (
       <li>
@@ -42,7 +47,7 @@ export function Attention({ user, operator, overview }: Reader) {
       </li>
     ),
     ...problems
-      .filter(({ kind }) => kind !== 'model-away' || model.state === 'ready')
+      .filter((problem) => !hasOwnRow(problem))
       .map(({ key, what, mend }) => (
         <li key={key}>
           <Advice>{`${what} ${mend}`}</Advice>

@@ -82,7 +82,7 @@ services:
     <<: *temporal-tool
     command: [/deploy/schema.sh]
     environment:
-      SQL_PASSWORD: *password
+      PGPASSWORD: *password
     depends_on:
       postgres:
         condition: service_healthy
@@ -95,7 +95,8 @@ services:
       DB_PORT: "5432"
       POSTGRES_SEEDS: postgres
       POSTGRES_USER: nightloom
-      POSTGRES_PWD: *password
+      # The driver reads this as it is. POSTGRES_PWD would be pasted into YAML, where " and \ change it.
+      PGPASSWORD: *password
       BIND_ON_IP: 0.0.0.0
       DYNAMIC_CONFIG_FILE_PATH: /deploy/dynamic-config.yaml
       TEMPORAL_VERSION_CHECK_DISABLED: "1"

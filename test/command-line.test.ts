@@ -114,12 +114,15 @@ describe('beside a running service', () => {
     );
   });
 
-  test('`up` and `page` each print a link that signs in', async () => {
-    for (const link of [service.info.page, (await command('page', '--user', 'mei', '--json')).json.page]) {
-      const [address, token] = link.split('&sign-in=');
-      expect(address).toBe(`${service.info.api}/#/?user=mei`);
-      expect((await service.http('POST', '/v1/session', { token }, '')).body).toEqual({ role: 'operator', user: null });
+  test('`up` and `page` print a link for the operator, and `page --user` one for that user', async () => {
+    const printed = async (...flags) => (await command('page', '--json', ...flags)).json.page;
+    const signIn = async (link) =>
+      (await service.http('POST', '/v1/session', { token: link.split('sign-in=')[1] }, '')).body;
+    expect(service.info.page).toContain(`${service.info.api}/#/?user=mei&`);
+    for (const link of [service.info.page, await printed()]) {
+      expect(await signIn(link)).toEqual({ role: 'operator', user: null });
     }
+    expect(await signIn(await printed('--user', 'mei'))).toEqual({ role: 'user', user: 'mei' });
   });
 
   test('a second `up` is refused for its home, and one in another home for its port', async () => {

@@ -2,7 +2,7 @@ import { randomBytes, timingSafeEqual } from 'node:crypto';
 import { DAY } from '../../core/duration.ts';
 import type { Queryable } from '../../store/database.ts';
 import * as store from '../../store/sessions.ts';
-import { hashToken } from './tokens.ts';
+import { createToken, hashToken } from './tokens.ts';
 
 export const LASTS_MS = { link: DAY, cookie: 30 * DAY };
 const OPERATOR: store.Holder = { tokenId: null, user: null };
@@ -19,6 +19,11 @@ export function credentials(db: Queryable, operatorToken: string) {
     return secret;
   }
 
+  /** The secret follows a `#`, so that no proxy logs it. */
+  async function linkFor(holder: store.Holder, url: string, user: string | undefined): Promise<string> {
+    return `${url}/#/?${new URLSearchParams({ ...(user && { user }), 'sign-in': await open('link', holder) })}`;
+  }
+
   return {
     async ofToken(token: string): Promise<store.Holder | undefined> {
       const hash = hashToken(token);
@@ -28,9 +33,13 @@ export function credentials(db: Queryable, operatorToken: string) {
     openCookie: (holder: store.Holder) => open('cookie', holder),
     close: (secret: string) => store.deleteSession(db, hashOf(secret)),
 
-    /** Signs in as the operator. The secret follows a `#`, so that no proxy logs it. */
-    async link(url: string, user?: string): Promise<string> {
-      return `${url}/#/?${new URLSearchParams({ ...(user && { user }), 'sign-in': await open('link', OPERATOR) })}`;
+    /** Signs in as the operator, who reaches every user. `shown` is only the one that the page opens with. */
+    link: (url: string, shown?: string) => linkFor(OPERATOR, url, shown),
+
+    /** Signs in as this user alone. It stands for a token of its own, so that revoking that token ends it. */
+    async userLink(url: string, user: string): Promise<string> {
+      const { id } = await createToken({ db }, user);
+      return linkFor({ tokenId: id, user }, url, user);
     },
   };
 }

@@ -1,6 +1,7 @@
 import { createHash, randomBytes } from 'node:crypto';
 import type { Services } from '../../activities/catalogue.ts';
 import { Problem } from '../../core/problem.ts';
+import type { Queryable } from '../../store/database.ts';
 import * as store from '../../store/tokens.ts';
 import { idPlace, type ListQuery, readList } from './lists.ts';
 import { requireUser } from './users.ts';
@@ -10,7 +11,7 @@ export function hashToken(token: string): string {
   return createHash('sha256').update(token).digest('hex');
 }
 
-export async function createToken(services: Services, user: string) {
+export async function createToken(services: { db: Queryable }, user: string) {
   await requireUser(services, user);
   const token = `nl_${randomBytes(32).toString('base64url')}`;
   return { ...(await store.addToken(services.db, user, hashToken(token))), token };

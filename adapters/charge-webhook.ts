@@ -54,7 +54,8 @@ export async function requestCharge(
 ): Promise<ChargeAnswer> {
   const body = JSON.stringify({ type: 'charge.requested', data: charge });
   const headers = {
-    ...signedHeaders(secret, charge.key, body),
+    // Receivers drop a message whose id they have seen, and a try after a decline is a new message.
+    ...signedHeaders(secret, `${charge.key}:${charge.attempt}`, body),
     'idempotency-key': charge.key,
     'content-type': 'application/json',
   };

@@ -91,7 +91,7 @@ describe('a renewal', () => {
     expect(await outcomeOf(app, key)).toBe('paid');
     const { price: amount, ...terms } = PRO;
     const data = { key, attempt: 1, user: 'card', subscription: id, period: 1, plan: 'early', amount, ...terms };
-    expect(payments.asked('card')).toEqual([{ type: 'charge.requested', ...data, ids: [key, key] }]);
+    expect(payments.asked('card')).toEqual([{ type: 'charge.requested', ...data, ids: [`${key}:1`, key] }]);
     expect(await user.ledger()).toMatchObject([
       { kind: 'payment', key, amount: 900, memo: 'receipt-card' },
       { kind: 'charge', key, amount: -900 },
@@ -135,7 +135,9 @@ describe('a renewal', () => {
     await user.becomes('past_due');
     await user.subscribe();
     await app.run('billing');
-    expect(payments.asked('declined')).toMatchObject([1, 2].map((attempt) => ({ key, attempt })));
+    expect(payments.asked('declined')).toMatchObject(
+      [1, 2].map((attempt) => ({ key, attempt, ids: [`${key}:${attempt}`, key] })),
+    );
     expect(await user.billing()).toMatchObject({
       plan: 'pro',
       subscription: { decline_reason: 'The card has expired.' },

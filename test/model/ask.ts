@@ -4,14 +4,13 @@ import { connectOllama } from '../../adapters/ollama.ts';
 import { questionOf, readAnswer } from '../../core/answer.ts';
 import type { Prompt } from '../../core/prompt.ts';
 
-/** Null when no model can be had. */
 export const real = inject('realOllama');
 
 /**
  * Even at temperature 0 an answer differs between processors, so a test gets further tries, as a job's item does.
  * A prompt or a check that is broken fails them all.
  */
-export const TRIES = { skip: !real, retry: 3 };
+export const TRIES = { retry: 3 };
 
 /** One call to the real model. Each takes seconds of CI's time, so a prompt's tests make one or two. */
 export async function ask<Input, Answer, Result>(
@@ -19,7 +18,6 @@ export async function ask<Input, Answer, Result>(
   input: Input,
   { task, signal, annotate }: TestContext,
 ): Promise<Result> {
-  if (!real) throw new Error('Skip this test when there is no real model.');
   const temperature = task.result?.retryCount ? RETRY_TEMPERATURE : 0;
   const request = { model: real.model, ...questionOf(prompt, input), temperature };
   const { text, promptTokens, answerTokens } = await connectOllama(real.url).generate(request, signal);

@@ -3,14 +3,14 @@ import { startRealOllama } from '../support/real-ollama.ts';
 
 declare module 'vitest' {
   interface ProvidedContext {
-    /** Null when no model can be had. */
-    realOllama: { url: string; model: string; embedModel: string | null } | null;
+    realOllama: { url: string; model: string; embedModel: string | null };
   }
 }
 
 export default async function setup(project: TestProject) {
   const real = await startRealOllama();
-  project.provide('realOllama', real ? { url: real.url, model: real.model, embedModel: real.embedModel } : null);
-  if (real) console.error(`Testing against ${real.model} at ${real.url}.`);
-  return async () => (real ? real.stop() : console.error('!!! NO REAL MODEL: EVERY MODEL TEST WAS SKIPPED. !!!'));
+  if (!real) throw new Error('The model tests need a real model, and none can be had. The reason is above.');
+  project.provide('realOllama', { url: real.url, model: real.model, embedModel: real.embedModel });
+  console.error(`Testing against ${real.model} at ${real.url}.`);
+  return real.stop;
 }

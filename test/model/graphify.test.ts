@@ -4,9 +4,9 @@ import { withPrivateCopy } from '../../adapters/graphify/private-copy.ts';
 import { runGraphify } from '../../adapters/graphify/program.ts';
 import { groundFragment } from '../../core/graphify.ts';
 import { INSTALL_LIMIT_MS, installGraphify } from '../support/graphify.ts';
-import { ask, real, TRIES } from './ask.ts';
+import { ask, TRIES } from './ask.ts';
 
-describe.skipIf(!real)("graphify's prompt on a real model", () => {
+describe("graphify's prompt on a real model", () => {
   let program: string;
   beforeAll(async () => {
     program = await installGraphify();

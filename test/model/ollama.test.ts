@@ -5,10 +5,10 @@ import { CONTEXT_TOKENS } from '../../core/prompt.ts';
 
 const real = inject('realOllama');
 
-describe.skipIf(!real)('a real Ollama', () => {
+describe('a real Ollama', () => {
   const { signal } = new AbortController();
-  const ollama = connectOllama(real?.url);
-  const model = real?.model;
+  const ollama = connectOllama(real.url);
+  const model = real.model;
   const request = { model, system: 'Count.', prompt: '1, 2,', format: { enum: [3] }, maxTokens: 20, temperature: 0 };
   const endless = { type: 'array', items: { type: 'integer' }, minItems: 1500 };
 

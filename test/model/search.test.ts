@@ -4,7 +4,8 @@ import { startNightloom } from '../support/nightloom.ts';
 import { until } from '../support/servers.ts';
 import { real } from './ask.ts';
 
-test.runIf(real?.embedModel)('a question finds its note though they share no word', async () => {
+test('a question finds its note though they share no word', async () => {
+  expect(real.embedModel, 'an embedding model').not.toBeNull();
   const env = { OLLAMA_HOST: real.url, NIGHTLOOM_EMBED_MODEL: real.embedModel };
   const app = await startNightloom({ jobs: [searchIndex], env, scheduler: false });
   await app.write('mei', {

@@ -6,9 +6,21 @@ import { executorName } from './executors.ts';
 
 export const userId = z.string().regex(/^[^\p{Cc}\p{Cs}]{1,128}$/u, 'A user id has 1 to 128 printable characters');
 
+/** The tz database's own name for a zone, spelt as Temporal needs it. It may be an older one, such as Asia/Calcutta. */
+export const canonicalZone = (timeZone: string) =>
+  new Intl.DateTimeFormat('en', { timeZone }).resolvedOptions().timeZone;
+
+/** Node also takes offsets and abbreviations that the tz database lacks, and reads BST as Bangladesh's. */
+const NO_TZ_NAME = /^(?:[^a-z]|systemv\/|(?!utc|uct|gmt|[cemw]et|[ehm]st|prc|ro[ck])[a-z]{3}$)/i;
+
 export const timeZone = z
   .string()
-  .refine((zone) => IANAZone.isValidZone(zone), 'Expected a time zone such as Europe/Paris or Asia/Shanghai');
+  .refine((zone) => IANAZone.isValidZone(zone) && !NO_TZ_NAME.test(zone), {
+    error: 'Expected a time zone such as Europe/Paris or Asia/Shanghai',
+    abort: true,
+  })
+  // Only the case is mended: whoever writes Europe/Kyiv does not want to read Europe/Kiev.
+  .overwrite((zone) => (canonicalZone(zone).toLowerCase() === zone.toLowerCase() ? canonicalZone(zone) : zone));
 
 export const modelName = z.string().regex(/^\w[\w./:-]{0,199}$/, 'Expected a model name such as qwen3.5:0.8b');
 

@@ -8,6 +8,7 @@ import {
   type Statement,
 } from './digest.ts';
 import { isEntityName } from './entity-names.ts';
+import { joinFindings } from './findings.ts';
 import { fold } from './fold.ts';
 import { type LooseEnd, looseEnds } from './loose-ends.ts';
 import { storable } from './markdown/limits.ts';
@@ -27,7 +28,7 @@ const MIXED_LENGTHS = { statement: 140, topic: MAX_TOPIC_CHARS };
 /** Ollama's grammar can end a string a few characters short of its limit. */
 const CUT_MARGIN_CHARS = 10;
 
-/** Sources with fewer terms than this between them may rightly give no point. */
+/** Sources with fewer terms than this between them are their own summary. */
 const FEW_TERMS = 8;
 
 /** A statement as the model made it. Sources are numbered from 1. */
@@ -74,8 +75,8 @@ export function groundFindings(answer: DigestAnswer, { sources }: Reading, rules
     }
   }
 
-  if (!statements.some(({ section }) => section === 'points') && !saysNextToNothing(shown)) {
-    throw new BadAnswer('ungrounded', 'The model made no point that the notes support.');
+  if (!statements.some(({ section }) => section === 'points') && shown.some(({ text }) => text.trim() !== '')) {
+    throw new BadAnswer('ungrounded', 'The model made no point that the text supports.');
   }
   return { statements: withoutRepeats(statements), topics: topicsIn(answer.topics ?? [], lengths.topic, inSources) };
 }
@@ -102,9 +103,16 @@ function wholeText(sources: Source[]): string {
   return sources.map(({ label, text }) => `${label}\n${text}`).join('\n');
 }
 
-function saysNextToNothing(sources: Source[]): boolean {
-  const words = [...termsOf(sources.map(({ text }) => text).join('\n'))].filter((term) => /\p{L}/u.test(term));
-  return words.length < FEW_TERMS;
+/** The sources' own words as points, if they say so little that nothing need be left out. */
+export function quotedFindings({ sources }: Reading): Findings | undefined {
+  const texts = sources.map(({ text }) => plainText(text));
+  const words = [...termsOf(texts.join('\n'))].filter((term) => /\p{L}/u.test(term));
+  if (words.length >= FEW_TERMS) return undefined;
+  const statements = sources.flatMap(({ noteIds }, index) => {
+    const text = plainLine(texts[index] ?? '', MAX_STATEMENT_CHARS);
+    return text === '' ? [] : { section: 'points' as const, text, noteIds };
+  });
+  return joinFindings([{ statements, topics: [] }]);
 }
 
 /** The cited sources that lend the statement support, or none if together they do not bear it out. */

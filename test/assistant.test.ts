@@ -91,19 +91,25 @@ describe('conversations', () => {
     expect((await call('GET', '/conversations/chat/context')).status).toBe(404);
   });
 
-  test('greetings hold up no fold, but a fold is never made of nothing', async () => {
+  test('greetings that give no point are quoted, and hold up no fold', async () => {
     const { append, get } = userOf('polite');
     const greetings = chat(20).map(({ role }) => ({ role, content: 'Good morning to you!' }));
     app.ollama.script(({ prompt }) => (/morning/.test(prompt) && !/Shelf/.test(prompt) ? UNSUPPORTED : undefined));
-    await append(greetings);
-    await app.run(FOLD);
-    expect(await get('/conversations/chat')).toMatchObject({ live_count: 20, summary: [] });
-
-    await append(chat(12));
+    await append([...greetings, ...chat(12)]);
     await app.run(FOLD);
     const { messages, summary } = await get('/conversations/chat/context');
     expect(messages).toEqual(chat(8, 5));
-    expect(summary).toMatch(/Shelf 1 .*Shelf 4 /s);
+    expect(summary).toMatch(/^- \(user, assistant\) Good morning to you!\n.*Shelf 1 .*Shelf 4 /s);
+  });
+
+  test('messages of substance that give no point stay live, and the run fails', async () => {
+    const { append, get } = userOf('allergic');
+    const content = 'My daughter Clara is allergic to peanuts, penicillin and shellfish, so pack her adrenaline pen.';
+    app.ollama.script(({ prompt }) => (prompt.includes('peanuts') ? UNSUPPORTED : undefined));
+    await append([{ role: 'user', content }, ...chat(30).slice(1)]);
+    expect(await app.run(FOLD)).toMatchObject({ failed: 1 });
+    expect((await get('/conversations/chat/context')).messages[0]).toMatchObject({ content });
+    await app.http('DELETE', '/v1/users/allergic');
   });
 
   test('outgrowing the budget starts a fold, which a message that arrives meanwhile survives', async () => {

@@ -281,7 +281,7 @@ describe('an answer with no point left', () => {
   test('is a bad answer that quotes nothing', () => {
     const next_steps = [claim('Email the accountant.', 2)];
     expect(() => read({ ...invented, next_steps }, reading(NOTES))).toThrow(
-      new BadAnswer('ungrounded', 'The model made no point that the notes support.'),
+      new BadAnswer('ungrounded', 'The model made no point that the text supports.'),
     );
   });
 
@@ -289,9 +289,13 @@ describe('an answer with no point left', () => {
     [['ok']],
     [['Buy milk', '12:30', 'https://example.com/a/long/path/to/some/page/of/it']],
     [['买牛奶']],
-    [['']],
-  ])('is an empty result for sources that say next to nothing: %j', (texts) => {
-    expect(read(invented, reading(texts))).toEqual({ statements: [], topics: [] });
+    [['72.5']],
+  ])('is a bad answer however little the sources say: %j', (texts) => {
+    expect(() => read(invented, reading(texts))).toThrow(BadAnswer);
+  });
+
+  test('is an empty result for sources with nothing to read', () => {
+    expect(read(invented, reading(['']))).toEqual({ statements: [], topics: [] });
   });
 });
 

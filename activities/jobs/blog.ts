@@ -5,7 +5,7 @@ import { closeTopic, findEntry, OPEN_TOPICS, readMaterial } from '../../store/re
 import { defineJob } from '../job.ts';
 import { gatherStep, originOf } from './blog-executor.ts';
 import { draftPrompt, verdictPrompt } from './blog-prompts.ts';
-import { readStretch } from './stretches.ts';
+import { isRefusedAgain } from './read-or-quote.ts';
 
 export const blog = defineJob({
   name: BLOG_JOB,
@@ -44,7 +44,7 @@ export const blog = defineJob({
       due: () => store.DRAFTS_FOR_MODEL,
 
       async run(item, context) {
-        const { db, model, commit } = context;
+        const { db, model, ask, retry, commit } = context;
         const origin = originOf(item);
         const material = await readMaterial(db, origin.user, origin.offset);
         if (!material) return;
@@ -52,7 +52,12 @@ export const blog = defineJob({
         const parts = await store.readParts(db, origin);
         const reading = readings[parts.length];
         const lastChance = parts.length === readings.length - 1 && parts.every(({ points }) => points.length === 0);
-        if (reading) parts.push(partOf(await readStretch(context, draftPrompt, reading, { lastChance })));
+        // One part without a point must not hold up the others. The draft says how many there were.
+        const leaveOut = (error: unknown) => {
+          if (lastChance || !isRefusedAgain(error, retry)) throw error;
+          return { statements: [], topics: [] };
+        };
+        if (reading) parts.push(partOf(await ask(draftPrompt, reading).catch(leaveOut)));
         await commit(async (tx) => {
           if (parts.length < readings.length) return void (await store.saveParts(tx, origin, parts));
           const draft = renderDraft(material, writingOf(parts, percent));

@@ -6,7 +6,7 @@ import { oweWakeup } from '../../store/wakeups.ts';
 import { defineJob } from '../job.ts';
 import { isBackstop } from '../timetable.ts';
 import { conversationPrompt } from './conversation-prompt.ts';
-import { readStretch } from './stretches.ts';
+import { readOrQuote } from './read-or-quote.ts';
 
 export const memoryConsolidation = defineJob({
   name: CONSOLIDATION_JOB,
@@ -45,10 +45,7 @@ export const memoryConsolidation = defineJob({
         );
         const passage = passageOf(messages.map(({ message, position }) => ({ ...message, position })));
         const [reading, readTo] = [readingOf(passage), before.readTo + passage.length];
-        const hasPoint = before.summary.some(({ positions }) => positions.some((at) => at > before.folded));
-        const lastChance = readTo === before.foldTo && !hasPoint;
-        const found =
-          reading.sources.length > 0 && (await readStretch(context, conversationPrompt, reading, { lastChance }));
+        const found = reading.sources.length > 0 && (await readOrQuote(context, conversationPrompt, reading));
         const points = found ? pointsFrom(found.statements, passage) : [];
 
         await commit(async (tx) => {

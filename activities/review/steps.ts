@@ -22,6 +22,7 @@ import { wakeDigestFiles } from '../../store/digest-files.ts';
 import { staleRollUps } from '../../store/digest-periods.ts';
 import { clearStaleFindings } from '../../store/lint-findings.ts';
 import type { Step, StepContext } from '../job.ts';
+import { readOrQuote } from '../jobs/read-or-quote.ts';
 import { translationPrompt } from '../jobs/translation-prompt.ts';
 import { draftOf, type MoreFacts } from './draft.ts';
 import { tellNews } from './news.ts';
@@ -54,9 +55,11 @@ async function finish(tx: Queryable, job: DigestKind, { id, kind, user }: OwedDi
 }
 
 /** Makes a reading's next call. A translation that the model keeps failing at is given up, so that it cannot cost the digest. */
-async function advance({ ask, retry }: StepContext, prompt: Recipe['prompt'], draft: DraftReading): Promise<Progress> {
+async function advance(context: StepContext, prompt: Recipe['prompt'], draft: DraftReading): Promise<Progress> {
+  const { ask, retry } = context;
   const { reading, findings, trip } = draft;
-  if (!findings || !trip) return beginTranslation(await ask(prompt, reading), reading.sources, reading.language);
+  if (!findings || !trip)
+    return beginTranslation(await readOrQuote(context, prompt, reading), reading.sources, reading.language);
   try {
     return goOnTranslating(findings, trip, await ask(translationPrompt, trip.sentences));
   } catch (error) {

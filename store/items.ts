@@ -6,7 +6,7 @@ import { isSwitchedOn, type Switches } from './users.ts';
 export interface Worklist {
   job: string;
   step: string;
-  /** The step's own query. docs/adding-a-job.md lists its columns. */
+  /** The step's own query. docs/extending.md lists its columns. */
   due: Sql;
   recipe: string;
   user: string | null;

@@ -168,7 +168,7 @@ test("a device that syncs at any moments, with collection at any moments, ends w
     const server = async () =>
       new Map((await db.rows(sql`SELECT key, body FROM nightloom.notes WHERE user_id = ${user}`)).map(Object.values));
 
-    // The device of docs/changes.md, one page at a time.
+    // The device of docs/api.md, one page at a time.
     const held = new Map();
     let [cursor, unnamed] = [undefined, undefined];
     async function sync(limit) {

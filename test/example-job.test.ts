@@ -1,9 +1,11 @@
+import { mkdirSync, readFileSync, symlinkSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { packagePath } from '../adapters/package-root.ts';
 import { sql } from '../store/database.ts';
 import { listNotifications } from '../store/notifications.ts';
 import { startNightloom } from './support/nightloom.ts';
-import { until } from './support/servers.ts';
+import { tempFolder, until } from './support/servers.ts';
 
 const ORDER = 'Mei will order the kettles.';
 const CALL = 'Jon must call the farm.';
@@ -45,4 +47,29 @@ test('the example job waits for a model that is away', async () => {
   expect(await inbox('mei')).toEqual([]);
   app.ollama.models.push(...models);
   await until('the work is made up', async () => (await inbox('mei')).length === 1);
+});
+
+test("the manual's job runs as it is printed, in a project outside the checkout", async () => {
+  const project = tempFolder();
+  mkdirSync(join(project, 'node_modules'));
+  symlinkSync(packagePath(), join(project, 'node_modules/nightloom'));
+  const module = join(project, 'follow-ups.mjs');
+  writeFileSync(module, /```js\n(.*?)```/s.exec(readFileSync(packagePath('docs/extending.md'), 'utf8'))[1]);
+  const app = await startNightloom({ env: { NIGHTLOOM_JOB_MODULES: module, NIGHTLOOM_JOBS: 'follow-ups' } });
+
+  await app.write('mei', {
+    offer: 'Sent the offer. #follow-up',
+    untagged: 'Nothing to do.',
+    secret: '---\nindex_only: true\n---\n#follow-up',
+  });
+  await app.run('follow-ups');
+  await app.write('mei', { offer: 'Sent the offer twice. #follow-up' });
+  expect(await app.run('follow-ups')).toMatchObject({ outcome: 'idle' });
+
+  expect(await app.db.rows(sql`SELECT key, body FROM nightloom.notes WHERE source = 'job'`)).toEqual([
+    { key: expect.stringMatching(/^outcomes\/\d+\.md$/), body: 'What came of [[offer]]?' },
+  ]);
+  expect(
+    await app.db.rows(sql`SELECT content, due_at > now() + interval '6 days' AS later FROM nightloom.todos`),
+  ).toEqual([{ content: 'Follow up on offer', later: true }]);
 });

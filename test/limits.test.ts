@@ -12,7 +12,7 @@ import { numbered, rssOf } from './support/feeds.ts';
 import { privateServers, TOKEN } from './support/nightloom.ts';
 import { tempFolder, until } from './support/servers.ts';
 
-// Each row of docs/limits.md, against one service whose heap is far smaller than what some of this input stands for.
+// The limits of docs/reference.md, against one service whose heap is far smaller than what some of this input stands for.
 const HEAP_CAP = '--max-old-space-size=256';
 const MB = 2 ** 20;
 const U = '/v1/users/mei';

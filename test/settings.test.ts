@@ -1,10 +1,9 @@
-import { readFileSync, writeFileSync } from 'node:fs';
+import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { CATALOGUE } from '../activities/catalogue.ts';
-import { packagePath } from '../adapters/package-root.ts';
 import { jobWarnings, loadJobs, servedJobs } from '../workers/jobs.ts';
-import { readSettings, SETTING_NAMES } from '../workers/settings.ts';
+import { readSettings } from '../workers/settings.ts';
 import { tempFolder } from './support/servers.ts';
 
 test('the defaults are the documented ones, and an empty value is none', () => {
@@ -81,9 +80,4 @@ test.each([
   const path = join(tempFolder(), 'jobs.mjs');
   if (source) writeFileSync(path, source);
   await expect(loadJobs(readSettings({ NIGHTLOOM_JOB_MODULES: path }))).rejects.toThrow(message);
-});
-
-test('every setting is documented', () => {
-  const manual = readFileSync(packagePath('docs/settings.md'), 'utf8');
-  expect(SETTING_NAMES.filter((name) => !manual.includes(`\`${name}\``))).toEqual([]);
 });

@@ -163,7 +163,7 @@ export const variables = z.object({
   NIGHTLOOM_DESKTOP_NOTIFICATIONS: flag.describe("Shows every user's notifications on this machine's desktop."),
 });
 
-export const SETTING_NAMES = Object.keys(variables.shape);
+const SETTING_NAMES = Object.keys(variables.shape);
 
 const NEEDS = [
   ['NIGHTLOOM_WEBHOOK_URL', 'NIGHTLOOM_WEBHOOK_SECRET'],

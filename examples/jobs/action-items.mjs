@@ -1,4 +1,4 @@
-// Tells each user what their recent notes tagged #meeting say somebody will do. docs/adding-a-job.md explains it.
+// Tells each user what their recent notes tagged #meeting say somebody will do. docs/extending.md explains it.
 import { createHash } from 'node:crypto';
 import { BadAnswer, defineJob, notify, sql, z } from 'nightloom';
 

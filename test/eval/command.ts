@@ -44,7 +44,7 @@ const asSize = argument((text) => (/^[1-9]\d{0,5}$/.test(text) ? Number(text) : 
 
 export const program = new Command('npm run eval --')
   .description("measure the model's answers, and the checks on them, against labelled text")
-  .requiredOption('--data <folder>', 'holds redocred/, uner-zh/, stsb/ and paws/: see docs/quality.md')
+  .requiredOption('--data <folder>', 'holds redocred/, uner-zh/, stsb/ and paws/: see docs/measurements.md')
   .addOption(new Option('--only <prompts...>', 'measure only these').choices(PARTS).default(PARTS, 'all'))
   .addOption(new Option('--half <half>', 'which rows to score').choices(['report', 'tune']).default('report'))
   .option('--seed <number>', "the samples' seed", asId, 1)

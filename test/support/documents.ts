@@ -127,7 +127,7 @@ export const table = (header, ...rows) =>
 
 export const blocks = (...parts) => `${parts.join('\n\n')}\n`;
 
-/** As docs/documents.md tells an application to. */
+/** As docs/notes.md tells an application to. */
 export async function moveIn(db, user, key, bytes, text) {
   await db.run(sql`INSERT INTO nightloom.users (id) VALUES (${user}) ON CONFLICT DO NOTHING`);
   await db.run(sql`

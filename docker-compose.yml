@@ -1,4 +1,4 @@
-# The production set-up. docs/compose.md explains it.
+# The production set-up. docs/operating.md explains it.
 name: nightloom
 
 x-password: &password ${POSTGRES_PASSWORD:-nightloom}

@@ -6,6 +6,7 @@ import type { ProblemKind } from '../../core/health-problems.ts';
 import { messageOf } from '../../core/problem.ts';
 import { NO_PGVECTOR } from '../../store/chunk-vectors.ts';
 import { describePostgres } from '../../store/health.ts';
+import { checkPostgresVersion } from '../../store/migrate.ts';
 import { GRAPHIFY_QUEUE, MODEL_QUEUE } from '../../workflows/contract.ts';
 import { count } from '../command.ts';
 import { connect } from '../connection.ts';
@@ -16,11 +17,8 @@ const START = 'Start Nightloom with `nightloom up`.';
 const unchecked = (why: string) => ['temporal', 'workers', 'trigger', 'schedules'].map((name) => skipped(name, why));
 
 function postgresChecks({ version, pglite, pgvector }: Awaited<ReturnType<typeof describePostgres>>): Check[] {
-  const realOne = 'Set DATABASE_URL, or install micromamba and use a new home.';
   return [
-    pglite
-      ? warning('postgres', `PGlite ${version}, which does not fsync: a power cut can damage its data.`, realOne)
-      : ok('postgres', `PostgreSQL ${version}`),
+    ok('postgres', `${pglite ? 'PGlite' : 'PostgreSQL'} ${version}`),
     pgvector
       ? ok('pgvector', pgvector)
       : warning('pgvector', 'It is missing, which loses only search by meaning.', NO_PGVECTOR),
@@ -63,6 +61,7 @@ export async function checkService(lifetime: Lifetime): Promise<Check[]> {
   const checks: Check[] = [];
   try {
     const { services } = await connect(lifetime, { untouched: true });
+    await checkPostgresVersion(services.db);
     const postgres = await describePostgres(services.db);
     checks.push(...postgresChecks(postgres));
     if (postgres.migrated) return [...checks, ...(await healthChecks(services, await readHealth(services)))];

@@ -1,3 +1,4 @@
+import { INLINE_MATH, WIKILINK } from './dialect.ts';
 import { type Outline, unescapeMarkdown } from './outline.ts';
 import type { Span } from './span.ts';
 
@@ -13,14 +14,12 @@ export interface InlineListener {
 
 // Every pattern stops at the next opener of its kind or at a fixed length, which keeps the scan linear.
 const TRIGGER = /[\\`$<[\]#^]|%%|:\/\//g;
-const WIKILINK = /\[\[((?:[^[\]\n]|\[[^[\]\n]{0,200}\](?!\](?!\]))){1,1000})\]\]/y;
 const DESTINATION =
   /\(\s{0,9}(?:<([^<>\n]{0,2000})>|((?:[^\s()\\]|\\.|\([^\s()]{0,200}\)){0,2000}))(?:\s{1,9}(?:"[^"]{0,500}"|'[^']{0,500}'))?\s{0,9}\)/y;
 const LABEL = /\[([^[\]]{0,200})\]/y;
 const URL_REST = /[^\s<>[\]`"|，。；）]*/y;
 const HTML_TAG = /<[a-z][\w-]{0,40}(?:\s[^<>=]{0,200}=[^<>]{0,2000})?\/?>/iy;
 const HIDDEN_ELEMENT = /<(script|style|svg)(?=[\s>])/iy;
-const INLINE_MATH = /\$(?!\s)(?:[^$\\\n]|\\.){1,1000}(?<!\s)\$(?!\d)/y;
 const TAG =
   /(?<=^|[\s，。；、！？]|(?:^|\s)[*_=~|>]{1,3})#((?:[\p{L}\p{N}\p{M}\p{Extended_Pictographic}_/-]|\u200D){1,600})/uy;
 const BLOCK_ID = /(?<=^|\s|\]\]|[^\0-\x7f])\^([a-z\d-]{1,200})[ \t]*(?=\n|$)/iy;
@@ -128,9 +127,8 @@ class InlineScanner {
 
   private openBracket(at: number): number {
     const wikilink = this.text[at + 1] === '[' ? this.match(WIKILINK, at) : null;
-    const end = at + (wikilink?.[0].length ?? 0);
-    // `[[1]](https://…)` is a Markdown link whose text is in brackets.
-    if (wikilink && !this.text.startsWith('(http', end)) {
+    if (wikilink) {
+      const end = at + wikilink[0].length;
       this.listener.wikilink(wikilink[1] ?? '', this.text[at - 1] === '!', { start: at, end });
       return end;
     }

@@ -1,4 +1,5 @@
-import MarkdownIt, { type Env, type Token } from 'markdown-it';
+import type { Env, Token } from 'markdown-it';
+import { dialectParser } from './dialect.ts';
 import { LIMITS } from './limits.ts';
 import type { Span } from './span.ts';
 
@@ -26,8 +27,7 @@ const WINDOW_LINES = 2000;
 export const MAX_DEPTH = 40;
 
 // Only blocks are parsed here: markdown-it's inline tokens have no offsets, and quotes and chunks need them.
-const markdown = new MarkdownIt({ html: false }).disable('table');
-markdown.normalizeLink = (destination) => destination;
+const markdown = dialectParser().disable('table');
 
 // At its own limit of depth markdown-it drops the rest of the text. This rule steps in first and skips one line.
 markdown.block.ruler.before('code', 'too_deep', (state, line) => {
@@ -38,14 +38,6 @@ markdown.block.ruler.before('code', 'too_deep', (state, line) => {
 
 // A quote ends at the first line without `>`: looking ahead for lazy continuations takes quadratic time.
 markdown.block.ruler.before('code', 'quote_end', (_state, _line, _end, probing) => probing, { alt: ['blockquote'] });
-
-// `[^1]: [[Source]]` is a footnote, whose text is prose, and no link definition.
-markdown.block.ruler.before('reference', 'footnote', (state, line) => {
-  if (!state.src.startsWith('[^', (state.bMarks[line] ?? 0) + (state.tShift[line] ?? 0))) return false;
-  state.push('inline', '', 0).map = [line, line + 1];
-  state.line = line + 1;
-  return true;
-});
 
 /** `text` has LF line ends. */
 export function readOutline(text: string): Outline {

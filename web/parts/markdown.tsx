@@ -1,11 +1,13 @@
 import type { Token } from 'markdown-it';
 import { type ComponentChildren, h } from 'preact';
 import { useMemo, useState } from 'preact/hooks';
+import { dialectParser } from '../../core/markdown/dialect.ts';
+import { findFrontMatter } from '../../core/markdown/front-matter-block.ts';
 import { t } from '../words.ts';
-import { parser } from './markdown-parser.ts';
+
+const parser = dialectParser();
 
 const FIRST_CHARACTERS = 100_000;
-const FRONT_MATTER = /^\uFEFF?---[ \t]*\r?\n((?:\r?\n){0,9}[^\r\n:]{1,100}:[\s\S]*?)\r?\n---[ \t]*(?:\r?\n|$)/;
 const ELEMENTS = new Set('p ul ol li blockquote em strong s table thead tbody tr th td'.split(' '));
 const OUTSIDE = /^(https?:\/\/|mailto:)/i;
 
@@ -97,10 +99,10 @@ export function Markdown({ text, resolve = () => undefined, title }: Props) {
   const [whole, setWhole] = useState(false);
   const { properties, tokens } = useMemo(() => {
     const shown = whole ? text : text.slice(0, FIRST_CHARACTERS);
-    const [block = '', properties] = FRONT_MATTER.exec(shown) ?? [];
-    const tokens = parser.parse(shown.slice(block.length), {});
+    const block = findFrontMatter(shown);
+    const tokens = parser.parse(shown.slice(block?.bodyOffset), {});
     const titled = tokens[0]?.tag === 'h1' && (title === true || tokens[1]?.content === title);
-    return { properties, tokens: tokens.slice(titled ? 3 : 0) };
+    return { properties: block?.yaml.trimEnd(), tokens: tokens.slice(titled ? 3 : 0) };
   }, [text, whole, title]);
   return (
     <div class="prose">

@@ -3,7 +3,7 @@ import { type Block, type Material, unreadPercent, type Writing } from './blog-d
 import { literal, oneLine } from './digest-text.ts';
 import { numbersOf } from './numbers.ts';
 import { type Entry, entryText } from './result-log.ts';
-import { namesOf, shared, sharesEnough, termsOf } from './support.ts';
+import { namesOf, shared, sharesEnough, stemsOf } from './support.ts';
 import { phraseFinder } from './words.ts';
 
 const CITATION = / ?\[\^(\d+)\]/g;
@@ -31,7 +31,7 @@ function evidenceOf({ offset, label, content }: Entry) {
   const text = `${label}\n${content}`;
   return {
     offset,
-    terms: termsOf(text),
+    terms: stemsOf(text),
     numbers: new Set(numbersOf(text)),
     has: phraseFinder(text),
     line: oneLine(content),
@@ -45,7 +45,7 @@ const keepsNumbers = (text: string, evidence: Evidence[]) =>
 
 /** The entries that bear a passage out: those that it cites, or else the one that is most like it. */
 function supportOf(text: string, named: number[], all: Evidence[]): number[] {
-  const terms = termsOf(text);
+  const terms = stemsOf(text);
   const lent = (entry: Evidence) => shared(terms, entry.terms).length;
   const lending = all.filter((entry) => lent(entry) > 0);
   const cited = lending.filter(({ offset }) => named.includes(offset));
@@ -81,7 +81,7 @@ function codeBlock({ content, info }: Token, evidence: Evidence[]): Block | null
 function proseBlock(token: Token, before: Token[], evidence: Evidence[]): Block | null {
   const { text, markdown } = inlineOf(token);
   if (before.at(-1)?.type === 'heading_open') {
-    const own = [...termsOf(text)].filter((term) => !evidence.some(({ terms }) => terms.has(term)));
+    const own = [...stemsOf(text)].filter((term) => !evidence.some(({ terms }) => terms.has(term)));
     return own.length <= OWN_HEADING_TERMS && keepsNumbers(text, evidence)
       ? { markdown: `## ${markdown}`, text, cites: [] }
       : null;

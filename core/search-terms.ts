@@ -1,6 +1,6 @@
 import { stemmer } from 'stemmer';
 import { proseParagraphs } from './markdown/prose.ts';
-import { isFiller } from './terms.ts';
+import { isFiller } from './stop-words.ts';
 import { UNSPACED } from './words.ts';
 
 /** Raise this when the same note would give other terms, so that the index is made again. */
@@ -61,7 +61,7 @@ export function queryWords(query: string): string[] {
   const text = query.normalize('NFC');
   const tokens: Token[] = [];
   scanTokens(text, (token) => tokens.push(token), { pairsOnly: true });
-  const telling = tokens.filter(({ start, end }) => !isFiller(text.slice(start, end)));
+  const telling = tokens.filter(({ start, end }) => !isFiller(text.slice(start, end).toLowerCase()));
   return [...new Set((telling.length > 0 ? telling : tokens).map(({ word }) => word))].slice(0, MOST_QUERY_WORDS);
 }
 

@@ -14,7 +14,7 @@ import { type LooseEnd, looseEnds } from './loose-ends.ts';
 import { storable } from './markdown/limits.ts';
 import { BadAnswer } from './model-errors.ts';
 import { plainText } from './plain-text.ts';
-import { addsNegation, keepsToFacts, shared, sharesEnough, termsOf } from './support.ts';
+import { addsNegation, keepsToFacts, shared, sharesEnough, stemsOf } from './support.ts';
 import { echoes, isChinese, phraseFinder, stem, wordsOf } from './words.ts';
 
 export const MAX_STATEMENT_CHARS = 200;
@@ -85,7 +85,7 @@ export function groundFindings(answer: DigestAnswer, { sources }: Reading, rules
 export function withoutRepeats(statements: Statement[]): Statement[] {
   const kept: (Statement & { terms: Set<string> })[] = [];
   for (const statement of statements) {
-    const terms = termsOf(statement.text);
+    const terms = stemsOf(statement.text);
     const isPoint = statement.section === 'points';
     // A point may well tell of the matter that a question leaves open.
     const rivals = kept.filter(({ section }) => (section === 'points') === isPoint);
@@ -106,7 +106,7 @@ function wholeText(sources: Source[]): string {
 /** The sources' own words as points, if they say so little that nothing need be left out. */
 export function quotedFindings({ sources }: Reading): Findings | undefined {
   const texts = sources.map(({ text }) => plainText(text));
-  const words = [...termsOf(texts.join('\n'))].filter((term) => /\p{L}/u.test(term));
+  const words = [...stemsOf(texts.join('\n'))].filter((term) => /\p{L}/u.test(term));
   if (words.length >= FEW_TERMS) return undefined;
   const statements = sources.flatMap(({ noteIds }, index) => {
     const text = plainLine(texts[index] ?? '', MAX_STATEMENT_CHARS);
@@ -121,8 +121,8 @@ function supporters(text: string, cited: Source[], open?: LooseEnd[]): Source[] 
     open ? open.flatMap((kind) => looseEnds(source.text, kind)).join('\n') : wholeText([source]);
   const candidates = cited.filter(evidenceIn);
 
-  const terms = termsOf(text);
-  const lent = new Map(candidates.map((source) => [source, shared(terms, termsOf(evidenceIn(source)))]));
+  const terms = stemsOf(text);
+  const lent = new Map(candidates.map((source) => [source, shared(terms, stemsOf(evidenceIn(source)))]));
   const ranked = [...lent].sort(([, a], [, b]) => b.length - a.length);
   const covered = new Set<string>();
   const lending = ranked
@@ -163,7 +163,7 @@ function topicsIn(topics: string[], most: number, inSources: (phrase: string) =>
     if ([...topic].length >= most) continue;
     const name = plainLine(topic, MAX_STATEMENT_CHARS).replace(/^[#"“「]+|["”」.,:?!。，？！]+$/g, '');
     const key = wordsOf(name).map(stem).join(' ');
-    if (isEntityName(name) && termsOf(name).size > 0 && inSources(name) && !kept.has(key)) kept.set(key, fold(name));
+    if (isEntityName(name) && stemsOf(name).size > 0 && inSources(name) && !kept.has(key)) kept.set(key, fold(name));
   }
   return [...kept.values()].slice(0, MAX_TOPICS);
 }

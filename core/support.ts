@@ -1,16 +1,7 @@
-import { isStopWord } from './entity-names.ts';
 import { fold } from './fold.ts';
 import { numbersOf } from './numbers.ts';
-import { isChinese, isUnspaced, phraseFinder, stem, wordsOf } from './words.ts';
-
-/** Words with which anything can be reported. They neither support a statement nor count against it. */
-const FILLER = new Set(
-  `s t ll can could should would will may might must need needs being up out over than very just still yet whether
-  note notes noted source sources author writer user work worked working wrote discussed described mentioned`.split(
-    /\s+/,
-  ),
-);
-const CHINESE_FILLER = /[的了是在和与及或也都就我你他她它们这那吗呢]|作者|笔记/g;
+import { isReporting, isStopWord } from './stop-words.ts';
+import { contentWords, isChinese, isUnspaced, phraseFinder, stem, wordsOf } from './words.ts';
 
 const ENGLISH = /\b(?:the|and|of|to|is|are|with|for|that|this|it|from|on)\b/gi;
 const NO_NAME =
@@ -18,21 +9,10 @@ const NO_NAME =
 const AFTER_NO_NAME = /^(?:the|an?|of|to|up|out|about|how|whether|that|my|their)$/;
 const NEGATION = /\b(?:not|no|never|cannot|without|nothing|none)\b|n['’]t\b|[不没沒未无無]/i;
 
-/** The words that carry a text's meaning, without their endings. In a script without spaces, pairs of characters. */
-export function termsOf(text: string): Set<string> {
-  const terms = new Set<string>();
-  for (const clause of fold(text)
-    .replace(CHINESE_FILLER, ',')
-    .split(/[^\p{L}\p{N}\p{M}+#]+/u)) {
-    const words = wordsOf(clause);
-    words.forEach((word, index) => {
-      const next = words[index + 1] ?? '';
-      if (!isUnspaced(word)) {
-        if (!isStopWord(word) && !FILLER.has(word)) terms.add(root(word));
-      } else if (isUnspaced(next)) terms.add(word + next);
-    });
-  }
-  return terms;
+/** The content words by which one text can support another, without their endings. A lone ideograph is too little. */
+export function stemsOf(text: string): Set<string> {
+  const isTelling = (word: string) => !isReporting(word) && !(isUnspaced(word) && [...word].length === 1);
+  return new Set(contentWords(text).filter(isTelling).map(root));
 }
 
 function root(word: string): string {
@@ -48,9 +28,9 @@ export function shared(these: Set<string>, those: Set<string>): string[] {
 
 /** Whether enough of a statement's terms are in a text, or among its terms. Rewording breaks more pairs of characters than it does words. */
 export function sharesEnough(statement: string, text: string | Set<string>): boolean {
-  const terms = termsOf(statement);
+  const terms = stemsOf(statement);
   const needed = Math.max(Math.min(2, terms.size), terms.size * (isChinese(statement) ? 0.5 : 0.6), 1);
-  return shared(terms, typeof text === 'string' ? termsOf(text) : text).length >= needed;
+  return shared(terms, typeof text === 'string' ? stemsOf(text) : text).length >= needed;
 }
 
 /** Whether every number and name of a statement is in a text. */
@@ -65,10 +45,10 @@ export function keepsToFacts(statement: string, text: string, translated: boolea
 
 /** A sentence's first word has a capital anyway. It is taken for a name unless its form or the next word says otherwise. */
 function opensWithStranger(statement: string, text: string): boolean {
-  const known = termsOf(text);
+  const known = stemsOf(text);
   return [...statement.matchAll(/(?<=^|[.!?:] )(\p{Lu}\p{Ll}+)(?![\p{L}\p{N}])(?: (\p{Ll}+))?/gu)].some(
     ([, first = '', next = '']) =>
-      !NO_NAME.test(first) && !AFTER_NO_NAME.test(next) && [...termsOf(first)].some((term) => !known.has(term)),
+      !NO_NAME.test(first) && !AFTER_NO_NAME.test(next) && [...stemsOf(first)].some((term) => !known.has(term)),
   );
 }
 

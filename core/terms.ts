@@ -1,3 +1,4 @@
+import { isFiller } from './stop-words.ts';
 import { isUnspaced, stem } from './words.ts';
 
 /** A `literal` is an address, a link, code or an identifier. A `sign` is a symbol or a ticked box. */
@@ -18,16 +19,6 @@ const listed = (words: string) => words.trim().split(/\s+/);
 const anyOf = (words: string) => `(?:${listed(words).join('|')})`;
 const LETTER = String.raw`[[\p{L}\p{M}]--[\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}\p{sc=Thai}]]`;
 const whole = (words: string) => `${anyOf(words)}(?!${LETTER})`;
-
-const FILLERS = new Set([
-  ...listed(`a an the this that these those there here it its is are was were be been being am has have had having do
-    does did of in on at to for from by with as into onto about and or but so then also too very just really quite
-    which who whom whose what where when while how i me my we us our you your he him his she her they them their
-    will would can could shall should may might must s d ll m re ve please some`),
-  ...'的地得了着过是在有和与及或也都就还又而且并把被给对于从向为以之其这那个些一只位名条件种们我你他她它吗呢吧啊很正会将所该此',
-]);
-
-export const isFiller = (word: string) => FILLERS.has(word.toLowerCase());
 
 const SUBJECTS: Record<string, string> = { me: 'i', him: 'he', her: 'she', us: 'we', them: 'they' };
 
@@ -103,7 +94,7 @@ function meaningOf(kind: TermKind, written: string): Pick<Term, 'kind' | 'text'>
   const text = written.toLowerCase();
   // As a verb it is written without a capital.
   if (written === 'May') return { kind: 'date', text };
-  if (FILLERS.has(text)) return { kind: 'filler', text: SUBJECTS[text] ?? text };
+  if (isFiller(text)) return { kind: 'filler', text: SUBJECTS[text] ?? text };
   if (kind === 'number') return { kind, text: amountOf(text) };
   if (kind === 'negation') return { kind, text: /n['’]?t$|^cannot$/.test(text) ? 'not' : text };
   if (kind === 'literal') return { kind, text: written };

@@ -1,6 +1,5 @@
-import { isStopWord } from './entity-names.ts';
 import { BadAnswer } from './model-errors.ts';
-import { echoes, isUnspaced, phraseFinder, wordsOf } from './words.ts';
+import { contentWords, echoes, isUnspaced, phraseFinder, wordsOf } from './words.ts';
 
 export const MAX_TITLE_CHARS = 80;
 const MAX_TITLE_IDEOGRAPHS = 30;
@@ -17,7 +16,7 @@ export function chooseTitle(answer: string, note: string, instructions: string):
   const inNote = phraseFinder(note);
   if (echoes(title, instructions, inNote)) throw new BadAnswer('ungrounded', 'The model repeated its instructions.');
 
-  const terms = termsOf(title);
+  const terms = contentWords(title);
   const missing = terms.filter((term) => !inNote(term));
   const grounded = terms.length > 0 && terms.length - missing.length >= terms.length * MIN_GROUNDED_SHARE;
   if (!grounded || missing.some((term) => /\d/.test(term))) {
@@ -42,16 +41,4 @@ function shortened(title: string): string | undefined {
   const fits = (text: string) =>
     text.length <= MAX_TITLE_CHARS && wordsOf(text).filter(isUnspaced).length <= MAX_TITLE_IDEOGRAPHS;
   return [title, title.split(/[.,:;!?] | [-–—] | ?[(（。，：；！？]/)[0] ?? ''].find(fits);
-}
-
-/** Words that carry meaning. Single ideographs are in any long text, so they count in pairs. */
-function termsOf(title: string): string[] {
-  const words = wordsOf(title);
-  const pairs = (word: string | undefined) => word !== undefined && isUnspaced(word) && !isStopWord(word);
-  return words.flatMap((word, index) => {
-    if (isStopWord(word)) return [];
-    if (!pairs(word)) return [word];
-    if (pairs(words[index + 1])) return [word + words[index + 1]];
-    return pairs(words[index - 1]) ? [] : [word];
-  });
 }

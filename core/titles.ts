@@ -10,12 +10,12 @@ export interface FoundTitle {
 const EXTENSION = /\.(?:excalidraw\.md|md|markdown|mdx|txt|text|org|rst|html?|pdf|docx?|xlsx?|csv|json|canvas)$/i;
 
 /** What editors, cameras and agents call a thing that nobody named. */
-const FILLERS = new Set(
+const PLACEHOLDERS = new Set(
   `untitled unnamed new note notes document doc file page text draft copy of temp tmp index readme default memo
   memory mem msg message entry item record chunk fact id uuid session scan img image pasted screenshot drawing at am pm
   未命名 无标题 無標題 無題 新建 新 笔记 筆記 文档 文本 文件 页面 草稿 副本 记忆`.split(/\s+/),
 );
-const UNSPACED_FILLER = new RegExp([...FILLERS].filter((word) => /\p{sc=Han}/u.test(word)).join('|'), 'g');
+const UNSPACED_PLACEHOLDER = new RegExp([...PLACEHOLDERS].filter((word) => /\p{sc=Han}/u.test(word)).join('|'), 'g');
 
 const UUID = /[\da-f]{8}(?:-?[\da-f]{4}){3}-?[\da-f]{12}/gi;
 const PERIOD = /^(?:19|20)\d\d-(?:w[0-5]\d|q[1-4]|0[1-9]|1[0-2])$/i;
@@ -68,10 +68,10 @@ function isTelling(name: string): boolean {
     .flatMap(
       (word) =>
         fold(word)
-          .replace(UNSPACED_FILLER, ' ')
+          .replace(UNSPACED_PLACEHOLDER, ' ')
           .match(/\p{L}[\p{L}\p{M}]*/gu) ?? [],
     )
-    .some((word) => !FILLERS.has(word));
+    .some((word) => !PLACEHOLDERS.has(word));
 }
 
 /** A hash, a timestamp or a generated id. Names with digits, such as `S3`, `ed25519` and `i18n`, are none. */

@@ -1,5 +1,6 @@
 import { fold } from './fold.ts';
 import { plainText } from './plain-text.ts';
+import { CHINESE_BREAKS, isStopWord } from './stop-words.ts';
 
 export const UNSPACED = String.raw`[\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}\p{sc=Hangul}\p{sc=Thai}\p{sc=Lao}\p{sc=Khmer}\p{sc=Myanmar}ー]`;
 const WORD = new RegExp(String.raw`${UNSPACED}|(?:(?!${UNSPACED})[\p{L}\p{N}\p{M}])+(?:\+\+|#(?![a-z\d]))?`, 'gu');
@@ -18,6 +19,23 @@ export function isUnspaced(text: string): boolean {
 /** Folded words. In a script without spaces, each character is one. `c++` and `c#` are words of their own. */
 export function wordsOf(text: string): string[] {
   return fold(text).match(WORD) ?? [];
+}
+
+/**
+ * The words that carry a text's meaning. A single ideograph is in any long text, so a script without spaces gives
+ * pairs of neighbours, and a character only where it has no neighbour.
+ */
+export function contentWords(text: string): string[] {
+  const clauses = fold(text)
+    .replace(CHINESE_BREAKS, ',')
+    .split(/[^\p{L}\p{N}\p{M}+#]+/u);
+  return clauses.map(wordsOf).flatMap((words) =>
+    words.flatMap((word, index) => {
+      const [before = '', next = ''] = [words[index - 1], words[index + 1]];
+      if (isUnspaced(word) && isUnspaced(next)) return word + next;
+      return isStopWord(word) || (isUnspaced(word) && isUnspaced(before)) ? [] : word;
+    }),
+  );
 }
 
 /** What an English word shares with its regular plural. It need not be a word: `cache` and `caches` give `cach`. */

@@ -3,7 +3,7 @@ import { oneLine } from '../../core/digest-text.ts';
 import { excerpt } from '../../core/excerpt.ts';
 import { storable } from '../../core/markdown/limits.ts';
 import { elements, type Prompt } from '../../core/prompt.ts';
-import { keepsToFacts, shared, termsOf } from '../../core/support.ts';
+import { keepsToFacts, shared, stemsOf } from '../../core/support.ts';
 import { isChinese } from '../../core/words.ts';
 import type { Verdict } from '../../store/blog-drafts.ts';
 import { digestPrompt, points, topics } from './digest-prompt.ts';
@@ -53,7 +53,7 @@ export const verdictPrompt: Prompt<Exchange, { genre: Genre; reason: string }, V
     const own = oneLine(storable(reason));
     // The grammar ends a long one in mid-word.
     const isWhole = [...own].length < REASON_CHARACTERS - 10;
-    const fits = isWhole && shared(termsOf(own), termsOf(text)).length > 0 && keepsToFacts(own, text, true);
+    const fits = isWhole && shared(stemsOf(own), stemsOf(text)).length > 0 && keepsToFacts(own, text, true);
     return { worth: GENRES[genre].worth, reason: `${GENRES[genre].reason}${fits ? ` ${own}` : ''}` };
   },
   sample: {

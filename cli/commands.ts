@@ -26,6 +26,7 @@ import { setAsideCommand } from './commands/set-aside.ts';
 import { statusCommand } from './commands/status.ts';
 import { todosCommand } from './commands/todos.ts';
 import { upCommand } from './commands/up.ts';
+import { vaultsCommand } from './commands/vaults.ts';
 import { workerCommand } from './commands/worker.ts';
 
 export const COMMANDS: CliCommand[] = [
@@ -34,6 +35,7 @@ export const COMMANDS: CliCommand[] = [
   mcpCommand,
   workerCommand,
   importCommand,
+  vaultsCommand,
   exportCommand,
   restoreCommand,
   feedsCommand,

@@ -54,6 +54,8 @@ export interface Tally {
   recognised: number;
   /** Of those, the ones with no file any more. */
   lost: number;
+  /** Of those, the ones that the rules now leave out. */
+  excluded: number;
   /** Files that are no known note's: new ones, and other files with other text under a known name. */
   strangers: number;
   /** The folder itself is not the one that was last read. */
@@ -62,17 +64,53 @@ export interface Tally {
   witnessed: boolean;
 }
 
-export type Verdict = 'ordinary' | 'empty' | 'other_folder' | 'mass_deletion';
+export type Verdict = 'ordinary' | 'empty' | 'other_folder' | 'mass_deletion' | 'all_excluded' | 'most_excluded';
 
 const FEW = 2;
 const MANY = 10;
 
-/** Tells a person's edits and deletions from an unplugged disk or a mix-up of folders. */
-export function judgeChanges({ known, recognised, lost, strangers, replaced, witnessed }: Tally): Verdict {
+/** Tells a person's edits and deletions from an unplugged disk, a stray rule or a mix-up of folders. */
+export function judgeChanges({ known, recognised, lost, excluded, strangers, replaced, witnessed }: Tally): Verdict {
+  if (excluded > 0 && recognised === 0 && strangers === 0) return 'all_excluded';
+  if (excluded > FEW && excluded * 2 > known) return 'most_excluded';
   if (known === 0 || (witnessed && !replaced && lost <= FEW)) return 'ordinary';
   const mostLost = lost * 2 > known;
   if (recognised === 0 && lost > 0) return strangers === 0 ? 'empty' : 'other_folder';
   if (replaced && recognised * 2 < known && strangers > 0) return 'other_folder';
   if (mostLost && lost > FEW && strangers > recognised) return 'other_folder';
   return mostLost && (replaced || lost >= MANY) ? 'mass_deletion' : 'ordinary';
+}
+
+/** The folders that a key lies in, outermost first, each with its slash. */
+export const foldersOf = (key: string) => [...key.matchAll(/\//g)].map(({ index }) => key.slice(0, index + 1));
+
+function countByFolder(notes: { key: string }[]): Map<string, number> {
+  const counts = new Map<string, number>();
+  for (const folder of notes.flatMap(({ key }) => foldersOf(key))) counts.set(folder, (counts.get(folder) ?? 0) + 1);
+  return counts;
+}
+
+/** How many notes each lost, by folder. */
+export type LostFolders = Record<string, number>;
+
+/**
+ * The subfolders that lost all their notes in the way that an unmounted disk does: left empty, or gone with many.
+ * One that was `held` stays so until most are back, whatever is saved into it meanwhile.
+ */
+export function lostFolders(
+  notes: { key: string }[],
+  lost: { key: string }[],
+  empty: Set<string>,
+  held: LostFolders,
+): LostFolders {
+  if (lost.length === 0) return {};
+  const known = countByFolder(notes);
+  const found = new Map<string, number>();
+  for (const [folder, count] of countByFolder(lost)) {
+    if (foldersOf(folder).some((outer) => found.has(outer))) continue;
+    const before = held[folder];
+    const whole = count === known.get(folder) && (count >= MANY || (count > FEW && empty.has(folder)));
+    if (whole || (before !== undefined && count * 2 >= before)) found.set(folder, before ?? count);
+  }
+  return Object.fromEntries(found);
 }

@@ -27,13 +27,16 @@ export interface TargetGroup {
 
 export const NOTES_IN_A_GROUP = 100;
 
+/** A broken heading's subject holds its target's id. The link as it is written outlasts a target that goes and returns. */
+const WRITTEN_SUBJECT = sql`CASE WHEN f.rule = 'broken-heading' THEN md5(f.target) ELSE f.subject END`;
+
 /** Read through `eligible_notes`, so that a note's findings go with it before any job has run. */
 function shownFindings(user: string): Sql {
   return sql`(
     SELECT f.*, n.key AS note,
       EXISTS (SELECT FROM nightloom.lint_dismissed_rules r WHERE r.user_id = ${user} AND r.rule = f.rule)
       OR coalesce((SELECT true FROM nightloom.lint_dismissals d
-        WHERE d.note_id = f.note_id AND d.rule = f.rule AND d.subject = f.subject), false) AS dismissed
+        WHERE d.note_id = f.note_id AND d.rule = f.rule AND d.subject IN (f.subject, ${WRITTEN_SUBJECT}) LIMIT 1), false) AS dismissed
     FROM nightloom.lint_findings f
     CROSS JOIN LATERAL (SELECT key, user_id FROM nightloom.eligible_notes WHERE id = f.note_id LIMIT 1) n
     WHERE f.user_id = ${user} AND n.user_id = f.user_id
@@ -84,7 +87,8 @@ export async function dismissFinding(db: Queryable, user: string, id: number, di
     : sql`DELETE FROM nightloom.lint_dismissals WHERE (note_id, rule, subject) IN (TABLE finding)`;
   const found = await db.first(sql`
     WITH finding AS (
-      SELECT f.note_id, f.rule, f.subject FROM nightloom.lint_findings f JOIN nightloom.notes n ON n.id = f.note_id
+      SELECT f.note_id, f.rule, s.subject FROM nightloom.lint_findings f JOIN nightloom.notes n ON n.id = f.note_id,
+        unnest(ARRAY[f.subject, ${WRITTEN_SUBJECT}]) s (subject)
       WHERE f.user_id = ${user} AND f.id = ${id} FOR KEY SHARE OF n
     ), changed AS (${change})
     SELECT FROM finding`);

@@ -69,6 +69,14 @@ export async function eraseStaleErrors(tx: Queryable): Promise<void> {
   await tx.run(sql`UPDATE nightloom.job_runs r SET reason = ${REASON_ERASED} WHERE ${HAS_STALE_ERROR}`);
 }
 
+/** One item, named after the first to expire, so that each day's are an item of their own. */
+export const EXPIRED_DECISIONS = sql`
+  SELECT min(expires_at)::text AS item FROM nightloom.saved_decisions WHERE expires_at <= now() HAVING count(*) > 0`;
+
+export async function eraseExpiredDecisions(tx: Queryable): Promise<void> {
+  await tx.run(sql`DELETE FROM nightloom.saved_decisions WHERE expires_at <= now()`);
+}
+
 export const DEPARTURES = sql`SELECT id AS item FROM nightloom.departures`;
 
 export async function departedUser(db: Queryable, id: string): Promise<string | undefined> {

@@ -1,6 +1,6 @@
 import { linkNames } from '../core/link-names.ts';
 import { codeOf } from '../core/problem.ts';
-import { type Queryable, sql } from './database.ts';
+import { type Queryable, sql, table } from './database.ts';
 import { dropOriginals, type Original, saveOriginal } from './documents.ts';
 import { Overtaken, type Vault } from './vaults.ts';
 
@@ -13,6 +13,8 @@ export interface FileRecord {
   hash: string;
   statedUpdated: string | null;
   statedIndexOnly: boolean;
+  /** The key at which a pattern made it index-only, if it has moved out of that pattern's reach. */
+  protectedAs: string | null;
   warnings: string[];
 }
 
@@ -45,7 +47,7 @@ export function notesOf(db: Queryable, vault: Vault): Promise<VaultNote[]> {
     SELECT n.id, n.key, coalesce(d.hash, n.body_hash) AS hash, n.index_only AS "indexOnly", n.created_at AS "createdAt",
       coalesce(f.path, n.key) AS path, CASE WHEN f.body_hash = n.body_hash THEN f.stamp END AS stamp, f.identity,
       f.stated_updated AS "statedUpdated", coalesce(f.stated_index_only, n.index_only) AS "statedIndexOnly",
-      coalesce(f.warnings, '{}') AS warnings
+      f.protected_as AS "protectedAs", coalesce(f.warnings, '{}') AS warnings
     FROM nightloom.notes n LEFT JOIN nightloom.vault_files f ON f.note_id = n.id
     LEFT JOIN nightloom.documents d ON d.note_id = n.id AND d.text_hash = n.body_hash
     WHERE n.user_id = ${vault.user} AND n.source = ${vault.source} ORDER BY n.id`);
@@ -72,7 +74,7 @@ export async function writeNotes(tx: Queryable, { user, source }: Vault, writes:
     WITH batch AS (
       SELECT * FROM jsonb_to_recordset(${JSON.stringify(rows, storable)}) AS b(id bigint, key text, body text,
         "createdAt" timestamptz, "updatedAt" timestamptz, "indexOnly" boolean, path text, stamp text, identity text,
-        hash text, "statedUpdated" text, "statedIndexOnly" boolean, warnings text[])
+        hash text, "statedUpdated" text, "statedIndexOnly" boolean, "protectedAs" text, warnings text[])
     ), added AS (
       INSERT INTO nightloom.notes (user_id, source, key, body, index_only, created_at, updated_at)
       SELECT ${user}, ${source}, key, body, "indexOnly", coalesce("createdAt", now()), coalesce("updatedAt", now())
@@ -83,14 +85,15 @@ export async function writeNotes(tx: Queryable, { user, source }: Vault, writes:
       FROM batch b WHERE n.id = b.id AND n.source = ${source}
         AND (b.body IS NOT NULL OR n.key <> b.key OR n.index_only <> b."indexOnly")
     )
-    INSERT INTO nightloom.vault_files (note_id, path, stamp, identity, body_hash, stated_updated, stated_index_only, warnings)
+    INSERT INTO nightloom.vault_files
+      (note_id, path, stamp, identity, body_hash, stated_updated, stated_index_only, protected_as, warnings)
     SELECT coalesce(b.id, added.id), path, stamp, identity,
       coalesce(md5(b.body), (SELECT text_hash FROM nightloom.documents WHERE note_id = b.id), hash),
-      "statedUpdated", "statedIndexOnly", warnings
+      "statedUpdated", "statedIndexOnly", "protectedAs", warnings
     FROM batch b LEFT JOIN added USING (key)
     ON CONFLICT (note_id) DO UPDATE SET path = excluded.path, stamp = excluded.stamp, identity = excluded.identity,
       body_hash = excluded.body_hash, stated_updated = excluded.stated_updated,
-      stated_index_only = excluded.stated_index_only, warnings = excluded.warnings`;
+      stated_index_only = excluded.stated_index_only, protected_as = excluded.protected_as, warnings = excluded.warnings`;
   await tx.run(query).catch((error) => {
     throw codeOf(error) === UNIQUE_VIOLATION || codeOf(error) === FOREIGN_KEY_VIOLATION ? new Overtaken() : error;
   });
@@ -102,12 +105,36 @@ export async function writeNotes(tx: Queryable, { user, source }: Vault, writes:
   }
 }
 
-export function flipIndexOnly(tx: Queryable, vault: Vault, notes: VaultNote[]) {
+export function setProtection(tx: Queryable, vault: Vault, notes: VaultNote[]) {
+  const rows = notes.map(({ id, indexOnly, protectedAs }) => ({
+    id,
+    index_only: indexOnly,
+    protected_as: protectedAs,
+  }));
   return tx.run(sql`
-    UPDATE nightloom.notes n SET index_only = NOT was.index_only
-    FROM unnest(${notes.map(({ id }) => id)}::bigint[], ${notes.map(({ indexOnly }) => indexOnly)}::boolean[])
-      AS was(id, index_only)
-    WHERE n.id = was.id AND n.index_only = was.index_only AND n.source = ${vault.source}`);
+    WITH wanted AS ${table(rows, 'id bigint, index_only boolean, protected_as text')}, files AS (
+      UPDATE nightloom.vault_files f SET protected_as = w.protected_as FROM wanted w WHERE f.note_id = w.id
+    )
+    UPDATE nightloom.notes n SET index_only = w.index_only FROM wanted w
+    WHERE n.id = w.id AND n.index_only <> w.index_only AND n.source = ${vault.source}`);
+}
+
+/** The keys of those files that are a deleted index-only note, at a place where its pattern may not reach. */
+export async function returningPrivateKeys(
+  db: Queryable,
+  { user }: Vault,
+  files: { key: string; hash: string | null }[],
+) {
+  const given = table(
+    files.map(({ key, hash }) => ({ key, hash })),
+    'key text, hash text',
+  );
+  const rows = await db.rows<{ key: string }>(sql`
+    SELECT key FROM ${given} g WHERE EXISTS (
+      SELECT FROM nightloom.saved_decisions WHERE user_id = ${user} AND expires_at > now() AND (
+        (protection = 'move' AND key_hash = md5(g.key))
+        OR (protection IS NOT NULL AND body_hash = g.hash AND key_hash <> md5(g.key))))`);
+  return rows.map(({ key }) => key);
 }
 
 export function deleteNotes(tx: Queryable, vault: Vault, notes: VaultNote[]) {

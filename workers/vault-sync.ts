@@ -7,7 +7,7 @@ import { VaultWatcher } from './vault/watcher.ts';
 
 export type { VaultOptions, VaultReport, VaultWatch, WatchOptions };
 
-async function checked<Options extends VaultOptions>(options: Options): Promise<Options> {
+export async function checked<Options extends VaultOptions>(options: Options): Promise<Options> {
   if (!/^\P{Cc}{1,128}$/u.test(options.user)) {
     throw new Problem('usage', 'A user id has 1 to 128 printable characters. Give one with --user.');
   }

@@ -18,6 +18,8 @@ import {
   DEPARTURES,
   deleteOrphanedTags,
   departedUser,
+  EXPIRED_DECISIONS,
+  eraseExpiredDecisions,
   eraseStaleErrors,
   forgetDeparture,
   readRemains,
@@ -112,6 +114,13 @@ export const oplogGc = defineJob({
       due: () => STALE_ERRORS,
       run: (_, { commit }) => commit(eraseStaleErrors),
       preview: async () => ["Remove past errors of items from the runs' records."],
+    },
+    {
+      name: 'erase-decisions',
+      executor: 'sql',
+      due: () => EXPIRED_DECISIONS,
+      run: (_, { commit }) => commit(eraseExpiredDecisions),
+      preview: async () => ['Remove what was decided about notes that have been gone for 30 days.'],
     },
     {
       name: 'farewell',

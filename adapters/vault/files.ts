@@ -18,8 +18,14 @@ export function isMissing(error: unknown): boolean {
   return codeOf(error) === 'ENOENT' || codeOf(error) === 'ENOTDIR';
 }
 
+/** macOS answers EPERM for these whatever the files' modes are, and cannot ask a background program's owner. */
+const MACOS_PRIVACY =
+  'permission denied: macOS keeps ~/Documents, ~/Desktop, ~/Downloads, iCloud Drive and other disks from a launchd ' +
+  'agent, and from any app that was not allowed in. Give node Full Disk Access in System Settings, or use another folder';
+
 export function reasonOf(error: unknown): string {
   const code = codeOf(error);
+  if (code === 'EPERM' && process.platform === 'darwin') return MACOS_PRIVACY;
   return code === 'EACCES' || code === 'EPERM' ? 'permission denied' : (code ?? messageOf(error));
 }
 

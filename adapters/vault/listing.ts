@@ -25,6 +25,8 @@ export interface Listing {
   attachments: Set<string>;
   /** Files and folders that are there but could not be looked into. What they hold is unknown, not gone. */
   unseen: Set<string>;
+  /** With nothing in them but hidden files, as a disk leaves its mount point. Each ends in a slash. */
+  emptyFolders: Set<string>;
   problems: FileProblem[];
 }
 
@@ -47,7 +49,13 @@ export function isUnseen({ unseen }: Listing, key: string): boolean {
 
 /** Reads no file and follows no link. Throws only if the folder itself cannot be listed. */
 export async function listFolder(folder: string, rules: VaultRules): Promise<Listing> {
-  const listing: Listing = { notes: new Map(), attachments: new Set(), unseen: new Set(), problems: [] };
+  const listing: Listing = {
+    notes: new Map(),
+    attachments: new Set(),
+    unseen: new Set(),
+    emptyFolders: new Set(),
+    problems: [],
+  };
   const notePaths: string[] = [];
   function skip(path: string, message: string, refused = true): void {
     listing.unseen.add(keyOf(path));
@@ -60,6 +68,7 @@ export async function listFolder(folder: string, rules: VaultRules): Promise<Lis
   async function walk(prefix: string): Promise<void> {
     const entries = await readdir(join(folder, prefix), { withFileTypes: true, encoding: 'buffer' });
     if (entries.some(({ name }) => name.toString() === DIGEST_FOLDER_MARK)) return;
+    if (entries.every(({ name }) => name.toString().startsWith('.'))) listing.emptyFolders.add(keyOf(prefix));
     for (const entry of entries) {
       const path = prefix + entry.name.toString();
       const key = keyOf(path);

@@ -1,11 +1,11 @@
 import { createHash } from 'node:crypto';
 import { lstat } from 'node:fs/promises';
 import { join, posix } from 'node:path';
-import ignore from 'ignore';
 import { z } from 'zod';
 import { decodeText } from '../../core/decode-text.ts';
 import type { FileProblem } from '../../core/vault-changes.ts';
 import { isMissing, readBounded, reasonOf } from './files.ts';
+import { matcherOf, withinFolder } from './patterns.ts';
 
 const IGNORE = '.nightloomignore';
 const INDEX_ONLY = '.nightloom-index-only';
@@ -26,24 +26,7 @@ export interface VaultRules {
   broken: FileProblem[];
   warnings: FileProblem[];
   excludes(key: string, kind: 'file' | 'folder'): boolean;
-  indexOnly: Patterns;
-}
-
-export interface Patterns {
-  covers(key: string): boolean;
-  /** A pattern that begins with `!` names it, or a folder that it lies in. */
-  excepts(key: string): boolean;
-}
-
-/** gitignore syntax, whatever the letter case or Unicode form. */
-export function matcherOf(patterns: string[]): Patterns {
-  const lines = patterns.map((pattern) => pattern.normalize('NFC').replace(/^(!?)\.\//, '$1/'));
-  const matcher = ignore({ allowRelativePaths: true }).add(lines);
-  const withFolders = (key: string) => [key, ...[...key.matchAll(/\//g)].map(({ index }) => key.slice(0, index + 1))];
-  return {
-    covers: (key) => matcher.ignores(key),
-    excepts: (key) => withFolders(key).some((path) => matcher.test(path).unignored),
-  };
+  indexOnly: string[];
 }
 
 async function readText(path: string): Promise<string | undefined> {
@@ -79,8 +62,10 @@ export async function readRules(folder: string): Promise<VaultRules> {
     }
   }
 
-  const ignored = (await read(IGNORE, (text) => text.split('\n'))) ?? [];
-  const indexOnly = (await read(INDEX_ONLY, (text) => text.split('\n'))) ?? [];
+  const patternsIn = async (path: string) => withinFolder(folder, (await read(path, (text) => text.split('\n'))) ?? []);
+
+  const ignored = await patternsIn(IGNORE);
+  const indexOnly = await patternsIn(INDEX_ONLY);
   const filters = (await read(OBSIDIAN, (text) => parseSettings(ObsidianSettings, text).userIgnoreFilters)) ?? [];
   const templates = [
     await read(TEMPLATES, (text) => parseSettings(TemplatesSettings, text).folder),
@@ -107,7 +92,7 @@ export async function readRules(folder: string): Promise<VaultRules> {
       .digest('hex'),
     broken,
     warnings,
-    indexOnly: matcherOf(indexOnly),
+    indexOnly,
     excludes(key, kind) {
       const path = kind === 'folder' ? `${key}/` : key;
       return (

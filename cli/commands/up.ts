@@ -1,6 +1,6 @@
 import { join } from 'node:path';
 import { Option } from 'commander';
-import { lockHome, operatorToken, publishService, withdrawService } from '../../adapters/home.ts';
+import { lockHome, operatorToken, publishService, runningService, withdrawService } from '../../adapters/home.ts';
 import { openServerLog } from '../../adapters/servers/server-log.ts';
 import { credentials } from '../../api/operations/sessions.ts';
 import { Problem } from '../../core/problem.ts';
@@ -11,11 +11,18 @@ import { prepareDatabase, wire } from '../../workers/wiring.ts';
 import { backgroundLog } from '../background.ts';
 import { followBuilds } from '../builds.ts';
 import { type CliCommand, columns, jsonOption, report, say } from '../command.ts';
-import { STOP_WITHIN_MS } from '../connection.ts';
+import { connect, STOP_WITHIN_MS } from '../connection.ts';
 import { type Lifetime, withLifetime } from '../lifetime.ts';
 import { describeSummary, doAllThatIsDue } from '../once.ts';
 import { startServers } from '../servers.ts';
-import { bringVault, describeImport, type VaultFlags, withVaultFlags } from '../vault.ts';
+import {
+  describeImport,
+  handOverVault,
+  keepVaults,
+  readVaultsOnce,
+  type VaultFlags,
+  withVaultFlags,
+} from '../vault.ts';
 
 interface Flags extends VaultFlags {
   vault?: string;
@@ -40,6 +47,19 @@ function sharedEnvironment({ home, jobModules, plugins }: Settings): Record<stri
   };
 }
 
+async function handOver(vault: string, flags: Flags, lifetime: Lifetime): Promise<void> {
+  const { services } = await connect(lifetime, { needsService: true });
+  const handed = await Promise.race([lifetime.interrupted, handOverVault(services, vault, flags)]);
+  if (!handed) throw lifetime.signal.reason;
+  const { imported, watched } = handed;
+  const { home } = services.settings;
+  report(flags, { home, watched, import: imported }, () => [
+    describeImport(imported),
+    `Nightloom is already running in ${home}, and ${watched ? 'now watches' : 'does not watch'} this folder.`,
+  ]);
+  if (imported.held) process.exitCode = 1;
+}
+
 async function up(flags: Flags, lifetime: Lifetime): Promise<void> {
   const { signal, defer } = lifetime;
   const { vault, once } = flags;
@@ -49,6 +69,7 @@ async function up(flags: Flags, lifetime: Lifetime): Promise<void> {
   }
   const settings = readSettings(process.env);
   const { home } = settings;
+  if (vault !== undefined && !once && (await runningService(home))?.apiUrl) return handOver(vault, flags, lifetime);
   const jobs = await loadJobs(settings);
 
   const lock = await lockHome(home);
@@ -86,10 +107,10 @@ async function up(flags: Flags, lifetime: Lifetime): Promise<void> {
   }
 
   const stopped = Promise.race([lifetime.interrupted, service.ended]).then(() => undefined);
-  const imported =
-    vault === undefined
-      ? undefined
-      : await Promise.race([stopped, bringVault(services, lifetime, vault, { ...flags, watch: !once })]);
+  const imported = await Promise.race([
+    stopped,
+    (once ? readVaultsOnce : keepVaults)(services, lifetime, vault, flags),
+  ]);
   if (imported) {
     say(describeImport(imported));
     defer(followBuilds(services, imported.user, { announce: !once }).stop, STOP_WITHIN_MS);
@@ -128,7 +149,7 @@ export const upCommand: CliCommand = (program) => {
   const command = program
     .command('up')
     .description('run everything: servers where none is given, Schedules, workers and the API')
-    .option('--vault <dir>', 'also import and watch a folder of notes');
+    .option('--vault <dir>', 'also import a folder of notes, and watch it from now on');
   withVaultFlags(command)
     .option('--once', 'do all that is due, print a summary and exit')
     .option('--scheduler-disabled', 'make no timed or start-up runs')

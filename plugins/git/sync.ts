@@ -1,5 +1,5 @@
 import { posix } from 'node:path';
-import { matcherOf } from '../../adapters/vault/rules.ts';
+import { matcherOf } from '../../adapters/vault/patterns.ts';
 import { decodeText } from '../../core/decode-text.ts';
 import { isDigestFile } from '../../core/digest-file.ts';
 import { MAX_NOTE_BYTES } from '../../core/note-limits.ts';

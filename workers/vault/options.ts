@@ -11,6 +11,10 @@ export interface VaultOptions {
   indexOnly?: string[];
   /** Accepts another folder as this vault's, or a mass deletion, and reads refused documents again. It holds for one pass. */
   force?: boolean;
+  /** The service is to watch the vault from now on. */
+  remember?: boolean;
+  /** Reads only a vault that is still remembered, so that a dropped one, or a deleted user, does not come back. */
+  rememberedOnly?: boolean;
   /** For the owner's eyes: lines name files, so they do not belong in a log. */
   say(line: string): void;
   onProgress?(done: number, total: number): void;

@@ -1,26 +1,27 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { isDeepStrictEqual } from 'node:util';
 import { type FolderView, type Unavailable, viewFolder } from '../../adapters/vault/folder.ts';
-import { matcherOf } from '../../adapters/vault/rules.ts';
+import { unmatchedPatterns, withinFolder } from '../../adapters/vault/patterns.ts';
 import { copySpan } from '../../core/copy-time.ts';
-import { formatOf } from '../../core/documents/formats.ts';
 import { Problem } from '../../core/problem.ts';
-import { judgeChanges, type Verdict } from '../../core/vault-changes.ts';
+import { foldersOf, judgeChanges, lostFolders, type Verdict } from '../../core/vault-changes.ts';
 import { isContention } from '../../store/database.ts';
-import { attachmentsOf, deleteNotes, flipIndexOnly, notesOf, type VaultNote } from '../../store/vault-notes.ts';
+import { attachmentsOf, deleteNotes, notesOf, setProtection, type VaultNote } from '../../store/vault-notes.ts';
 import {
   changeVault,
   Overtaken,
   recordScan,
   refusedDocuments,
+  rememberVault,
   setCopySpan,
-  setIndexOnlyPatterns,
   type Vault,
   vaultsOf,
 } from '../../store/vaults.ts';
 import { claimFolder } from './choice.ts';
-import { brokenRulesHold, unavailableHold, verdictHold } from './holds.ts';
+import { checkPatterns, rememberPatterns } from './given-patterns.ts';
+import { brokenRulesHold, lostFoldersHold, unavailableHold, verdictHold } from './holds.ts';
 import type { VaultOptions, VaultReport } from './options.ts';
+import { planProtection } from './protection.ts';
 import { doubtsOf, type Survey, surveyFolder } from './survey.ts';
 import type { Voice } from './voice.ts';
 import { inBatches, type Target, warningsOf, writeAttachments, writeFiles } from './writes.ts';
@@ -47,15 +48,6 @@ const SETTLE_MS = 1500;
 const REPLAN_PAUSE_MS = 200;
 const NOTHING = { first: false, notes: 0, attachments: 0, warnings: [], refused: [] };
 
-async function rememberPatterns({ db, indexOnly, say }: VaultOptions, vault: Vault): Promise<void> {
-  const patterns = indexOnly?.length ? indexOnly.filter((pattern) => pattern.trim()) : vault.indexOnly;
-  if (isDeepStrictEqual(patterns, vault.indexOnly)) return;
-  await changeVault(db, vault, (tx) => setIndexOnlyPatterns(tx, vault, patterns));
-  const dropped = vault.indexOnly.filter((pattern) => !patterns.includes(pattern));
-  if (dropped.length > 0) say(`No longer index-only, so models may now read them: ${dropped.join(', ')}`);
-  vault.indexOnly = patterns;
-}
-
 /** Whatever could be a save in progress, of a note or of the rules, is believed only if a later look agrees. */
 async function settle(pass: Pass, vault: Vault, notes: VaultNote[], view: FolderView): Promise<Survey | Unavailable> {
   const { db, folder, force, settleMs = SETTLE_MS } = pass.options;
@@ -63,9 +55,11 @@ async function settle(pass: Pass, vault: Vault, notes: VaultNote[], view: Folder
   const seen = { doubts: new Set<number>(), rulesHash: vault.rulesHash ?? view.rules.hash };
   for (let latest: FolderView | Unavailable = view; ; latest = await viewFolder(folder)) {
     if ('fault' in latest) return latest;
-    const survey = await surveyFolder(folder, latest, notes, refused);
+    const survey = await surveyFolder(folder, latest, notes, { refused, readsAll: vault.imported });
     const doubts = doubtsOf(survey);
-    if (latest.rules.hash === seen.rulesHash && [...doubts].every((id) => seen.doubts.has(id))) return survey;
+    // Files that are coming back one by one are waited for, too.
+    const steady = doubts.size === 0 || isDeepStrictEqual(doubts, seen.doubts);
+    if (steady && latest.rules.hash === seen.rulesHash) return survey;
     Object.assign(seen, { doubts, rulesHash: latest.rules.hash });
     await sleep(settleMs, undefined, { signal: pass.signal });
   }
@@ -77,6 +71,7 @@ function judge({ options, watched }: Pass, vault: Vault, notes: VaultNote[], sur
     known: Math.min(notes.length, vault.notesWhenHeld ?? notes.length),
     recognised: survey.recognised,
     lost: survey.lost.length,
+    excluded: survey.excluded.length,
     strangers: survey.strangers,
     replaced: vault.identity !== null && vault.identity !== survey.view.identity,
     witnessed: watched === true && vault.held === null,
@@ -94,19 +89,21 @@ async function apply(
   const { options, signal } = pass;
   const { identity, rules, listing } = survey.view;
   const complete = rules.broken.length === 0;
-  const held = complete ? hold : brokenRulesHold(options.folder, rules.broken);
-  const lists = [matcherOf(vault.indexOnly), rules.indexOnly];
-  const keptPrivate = new Set(held ? notes.filter((note) => note.indexOnly).map(({ key }) => key) : []);
-  const isIndexOnly = (key: string) =>
-    lists.some((list) => list.covers(key)) ||
-    keptPrivate.has(key) ||
-    (formatOf(key) !== undefined && !lists.some((list) => list.excepts(key)));
-  const target: Target = { options, vault, counts, isIndexOnly, signal };
+  const heldWhole = complete ? hold : brokenRulesHold(options.folder, rules.broken);
+  const heldFolders = options.force ? {} : lostFolders(notes, survey.lost, listing.emptyFolders, vault.heldFolders);
+  const held = heldWhole ?? lostFoldersHold(options.folder, heldFolders);
+  const isSpared = ({ key }: VaultNote) => foldersOf(key).some((folder) => folder in heldFolders);
+  const doomed = heldWhole ? [] : [...survey.lost.filter((note) => !isSpared(note)), ...survey.excluded];
+
+  const lists = [await withinFolder(options.folder, vault.indexOnly), rules.indexOnly];
+  // The rule files may have gone with the notes. And what a rule leaves out is not for a model while it waits.
+  const alsoPrivate = heldWhole ? [...notes.filter((note) => note.indexOnly), ...survey.excluded] : [];
+  const { protectionOf, warnings } = await planProtection(options.db, { vault, notes, survey, lists, alsoPrivate });
+  const target: Target = { options, vault, counts, protectionOf, signal };
 
   const copied = !vault.imported && copySpan([...listing.notes.values()].map((file) => file.modifiedAt));
   if (copied) await changeVault(options.db, vault, (tx) => setCopySpan(tx, vault, copied));
 
-  const doomed = held ? [] : [...survey.lost, ...survey.excluded];
   await inBatches(target, doomed, deleteNotes, (count) => {
     counts.deleted += count;
   });
@@ -118,8 +115,12 @@ async function apply(
 
   const deleted = new Set(doomed);
   const unread = notes.filter((note) => !written.current.has(note.id) && !deleted.has(note));
-  const flipped = unread.filter((note) => note.indexOnly !== (note.statedIndexOnly || isIndexOnly(note.key)));
-  await inBatches(target, flipped, flipIndexOnly, (count) => {
+  const reprotected = unread.flatMap((note) => {
+    const { indexOnly, protectedAs } = protectionOf(note.key);
+    const wanted = { ...note, indexOnly: indexOnly || note.statedIndexOnly, protectedAs };
+    return wanted.indexOnly === note.indexOnly && protectedAs === note.protectedAs ? [] : wanted;
+  });
+  await inBatches(target, reprotected, setProtection, (count) => {
     counts.changed += count;
   });
 
@@ -130,14 +131,31 @@ async function apply(
     survey.refusals,
     written.problems,
     unread.flatMap(warningsOf),
+    warnings,
   ].flat();
+  // Most patterns are there for these notes, so trying them first ends the search early.
+  const likely = notes.filter((note) => note.indexOnly && (listing.notes.has(note.key) || isSpared(note)));
+  const unmatched = await unmatchedPatterns(
+    options.folder,
+    lists.flat(),
+    listing,
+    likely.map(({ key }) => key),
+  );
   const onRecord = await recordScan(options.db, vault, {
     held,
     notesWhenHeld: held ? (vault.notesWhenHeld ?? notes.length) : null,
     // A folder under suspicion does not become the one that later passes trust.
-    read: { identity: (hold && vault.identity) || identity, rulesHash: rules.hash, complete, problems },
+    read: {
+      identity: (hold && vault.identity) || identity,
+      rulesHash: rules.hash,
+      complete,
+      problems,
+      heldFolders,
+      unmatched,
+    },
   });
   pass.voice.problems(problems, onRecord);
+  pass.voice.unmatched(unmatched);
   const listOf = (refused: boolean) =>
     problems.filter((problem) => problem.refused === refused).map(({ path, message }) => ({ path, message }));
   return {
@@ -157,7 +175,9 @@ async function attempt(pass: Pass, counts: Counts): Promise<PassResult> {
   // The vault's version is read before the folder, so a plan never rests on a view older than another pass's writes.
   const vaults = await vaultsOf(db, user);
   const vault = vaults.find((candidate) => candidate.folder === folder);
+  if (options.rememberedOnly && !vault?.watched) return { report: { ...NOTHING, ...counts, held: null } };
   const view = await viewFolder(folder, pass.since);
+  const patterns = await checkPatterns(options, view, vault ? [vault] : vaults);
   if (!vault) {
     if ('fault' in view) throw new Problem('usage', `${folder} ${view.fault}. Give the path of a folder of notes.`);
     const held = await claimFolder(options, view, vaults);
@@ -165,7 +185,8 @@ async function attempt(pass: Pass, counts: Counts): Promise<PassResult> {
     return attempt({ ...pass, since: { view, touched: [] } }, counts);
   }
 
-  await rememberPatterns(options, vault);
+  if (patterns) await rememberPatterns(options, vault, patterns);
+  if (options.remember) await rememberVault(db, vault);
   const notes = await notesOf(db, vault);
   const leaveAlone = async (held: string | null): Promise<VaultReport> => {
     await recordScan(db, vault, { held, notesWhenHeld: vault.notesWhenHeld });
@@ -176,7 +197,7 @@ async function attempt(pass: Pass, counts: Counts): Promise<PassResult> {
 
   const verdict = judge(pass, vault, notes, survey);
   const hold = verdictHold(folder, verdict, survey.lost.length);
-  const foreign = verdict === 'empty' || verdict === 'other_folder';
+  const foreign = verdict === 'empty' || verdict === 'other_folder' || verdict === 'all_excluded';
   const report = foreign ? await leaveAlone(hold) : await apply(pass, vault, notes, survey, counts, hold);
   return { report, view: survey.view };
 }

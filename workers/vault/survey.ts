@@ -10,7 +10,7 @@ export interface Candidate extends ListedNote {
   hash: string | null;
   /** The note that this file is, at this path or an earlier one. */
   note: VaultNote | undefined;
-  emptied: boolean;
+  empty: boolean;
 }
 
 export interface Survey {
@@ -32,7 +32,7 @@ export async function surveyFolder(
   folder: string,
   view: FolderView,
   notes: VaultNote[],
-  refused: Refused = new Map(),
+  { refused = new Map(), readsAll = false }: { refused?: Refused; readsAll?: boolean } = {},
 ): Promise<Survey> {
   const { listing, rules } = view;
   const byKey = new Map(notes.map((note) => [note.key, note]));
@@ -46,9 +46,9 @@ export async function surveyFolder(
       refusals.push(refusal);
       continue;
     }
-    const read = notes.length > 0 ? await readNoteFile(folder, file.path) : undefined;
+    const read = notes.length > 0 || readsAll ? await readNoteFile(folder, file.path) : undefined;
     const { hash = null, empty = false } = read && 'hash' in read ? read : {};
-    candidates.push({ ...file, note, hash, emptied: empty && note !== undefined && note.hash !== hash });
+    candidates.push({ ...file, note, hash, empty });
   }
 
   const gone = new Set(notes.filter(({ key }) => !listing.notes.has(key) && !isUnseen(listing, key)));
@@ -75,6 +75,6 @@ export async function surveyFolder(
 
 /** What a save in progress would also look like: a missing file, or an emptied one. */
 export function doubtsOf({ lost, candidates }: Survey): Set<number> {
-  const emptied = candidates.flatMap(({ note, emptied }) => (note && emptied ? [note] : []));
+  const emptied = candidates.flatMap(({ note, empty, hash }) => (note && empty && note.hash !== hash ? [note] : []));
   return new Set([...lost, ...emptied].map(({ id }) => id));
 }

@@ -9,6 +9,7 @@ const lineOf = ({ path, message, refused }: FileProblem) =>
 /** Says a warning when it first arises, and a refusal or a hold once in each run. */
 export function createVoice(say: (line: string) => void) {
   let refusalsSaid = new Set<string>();
+  let unmatchedSaid: string[] = [];
   let holdSaid: string | null = null;
 
   function sayFew(lines: string[], kind: string): void {
@@ -28,6 +29,14 @@ export function createVoice(say: (line: string) => void) {
       sayFew(newRefusals, 'skipped files');
       sayFew(newWarnings, 'warnings');
       refusalsSaid = new Set(refusals);
+    },
+    unmatched(patterns: string[]): void {
+      const fresh = patterns.filter((pattern) => !unmatchedSaid.includes(pattern));
+      sayFew(
+        fresh.map((pattern) => `The index-only pattern ${JSON.stringify(pattern)} matches nothing.`),
+        'patterns',
+      );
+      unmatchedSaid = patterns;
     },
     hold(reason: string | null): void {
       if (reason && reason !== holdSaid) say(reason);

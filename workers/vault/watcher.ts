@@ -40,14 +40,19 @@ export class VaultWatcher {
     this.#running = first;
     try {
       const report = await first;
-      const rescan = () => this.rescan();
-      this.#backstops = [setInterval(rescan, Math.min(this.#options.rescanEveryMs, 2 ** 31 - 1)), onWaking(rescan)];
+      this.#setBackstops();
       this.#scheduleNext(report);
       return report;
     } catch (error) {
       await this.stop();
       throw error;
     }
+  }
+
+  /** Starts with nobody waiting: the first pass is reported and retried like any other. */
+  resume(): void {
+    this.#setBackstops();
+    this.#running = this.#run();
   }
 
   /** Without a path, anything may have changed. */
@@ -67,9 +72,14 @@ export class VaultWatcher {
   async stop(): Promise<void> {
     this.#stopping.abort();
     clearTimeout(this.#timer);
-    this.#backstops.forEach(clearInterval);
     await this.#running?.catch(() => {});
+    this.#backstops.forEach(clearInterval);
     await this.#subscription?.close();
+  }
+
+  #setBackstops(): void {
+    const rescan = () => this.rescan();
+    this.#backstops = [setInterval(rescan, Math.min(this.#options.rescanEveryMs, 2 ** 31 - 1)), onWaking(rescan)];
   }
 
   #runIn(delayMs: number): void {
@@ -141,9 +151,12 @@ export class VaultWatcher {
     this.#owedSinceMs = undefined;
 
     // Flags speak of the moment when they were given. An hour later, --force would accept an unplugged disk.
-    const options = first ? this.#options : { ...this.#options, force: false, indexOnly: [], onProgress: undefined };
+    const { remember, rememberedOnly = remember } = this.#options;
+    const spent = { force: false, indexOnly: [], remember: false, rememberedOnly, onProgress: undefined };
+    const options = first ? this.#options : { ...this.#options, ...spent };
     const signal = this.#stopping.signal;
-    const { report, view } = await runPass({ options, voice: this.#voice, watched: !first, since, signal });
+    const watched = this.#view !== undefined;
+    const { report, view } = await runPass({ options, voice: this.#voice, watched, since, signal });
     this.#view = view;
     if (view && this.#subscription?.to !== signatureOf(view)) this.notice();
     return report;

@@ -18,6 +18,7 @@ import {
 import { changeVault, type Vault } from '../../store/vaults.ts';
 import { withText } from './documents.ts';
 import type { VaultOptions, VaultReport } from './options.ts';
+import type { ProtectionOf } from './protection.ts';
 import type { Candidate } from './survey.ts';
 
 const BATCH_ROWS = 200;
@@ -29,8 +30,7 @@ export interface Target {
   vault: Vault;
   /** Grows with each batch that commits. */
   counts: Pick<VaultReport, 'added' | 'changed' | 'moved' | 'deleted'>;
-  /** Whether a pattern makes this note index-only. */
-  isIndexOnly(key: string): boolean;
+  protectionOf: ProtectionOf;
   signal: AbortSignal | undefined;
 }
 
@@ -48,7 +48,8 @@ export async function inBatches<Row>(
   }
 }
 
-function toWrite({ options, vault, isIndexOnly }: Target, { key, path, note }: Candidate, file: NoteFile): NoteWrite {
+function toWrite({ options, vault, protectionOf }: Target, { key, path, note }: Candidate, file: NoteFile): NoteWrite {
+  const { indexOnly, protectedAs } = protectionOf(key);
   const zone = vault.zone ?? options.defaultZone;
   const frontMatter = readFrontMatter(file.body);
   // A save by rename gives a file a new birth time, which is not the note's.
@@ -65,7 +66,8 @@ function toWrite({ options, vault, isIndexOnly }: Target, { key, path, note }: C
     original: edited ? file.original : undefined,
     createdAt: dates.createdAt,
     updatedAt: edited ? updatedAt : null,
-    indexOnly: frontMatter.indexOnly || isIndexOnly(key),
+    indexOnly: frontMatter.indexOnly || indexOnly,
+    protectedAs,
     path,
     stamp: file.stamp,
     identity: file.identity,
@@ -81,7 +83,7 @@ export function warningsOf({ path, warnings }: FileRecord): FileProblem[] {
 }
 
 const essenceOf = (note: FileRecord & { key: string; indexOnly: boolean }) =>
-  [note.key, note.indexOnly, note.path, note.stamp, note.identity, note.hash, note.warnings] as const;
+  [note.key, note.indexOnly, note.protectedAs, note.path, note.stamp, note.identity, note.hash, note.warnings] as const;
 
 /** Reads and stores files a batch at a time. Returns their problems, and the ids of the known notes that were read. */
 export async function writeFiles(target: Target, candidates: Candidate[]) {

@@ -1,11 +1,11 @@
 import { defineConfig } from 'vitest/config';
-import { BaseSequencer, type TestSpecification } from 'vitest/node';
+import { BaseSequencer, type Reporter, type TestSpecification } from 'vitest/node';
 
 /** These mock modules, set up the SDK in their own way or load pdf.js, which replaces built-ins with slow polyfills. */
 const ALONE = ['vault-sync', 'vault-watch', 'replay', 'document-formats'].map((name) => `test/${name}.test.ts`);
 
-/** These take minutes, and would hold up the end of a run if they began late. */
-const LONG = /\/(checklist|crashes|gate|command-line)\.test\.ts$/;
+/** These take longest, and would hold up the end of a run if they began late. */
+const LONG = /\/(checklist|crashes|billing-crashes|limits|page|command-line|mcp-stdio)\.test\.ts$/;
 
 class LongestFirst extends BaseSequencer {
   override async sort(files: TestSpecification[]) {
@@ -14,17 +14,30 @@ class LongestFirst extends BaseSequencer {
   }
 }
 
-export const EACH_FILE = {
+/** Vitest succeeds when every test was skipped, as under a filter that matches none. */
+const failIfNothingRan: Reporter = {
+  onTestRunEnd(modules) {
+    if (modules.some(({ children }) => [...children.allTests()].some((test) => test.result().state !== 'skipped')))
+      return;
+    console.error('No test ran.');
+    process.exitCode = 1;
+  },
+};
+
+const EACH_FILE = {
   setupFiles: ['test/support/each-file.ts'],
   testTimeout: 480_000,
   hookTimeout: 480_000,
-  expect: { poll: { timeout: 180_000 } },
+  expect: { poll: { timeout: 180_000, interval: 100 } },
 };
-export const WHOLE_RUN = { globalSetup: ['test/support/global-setup.ts'], teardownTimeout: 30_000 };
 
 export default defineConfig({
   test: {
-    ...WHOLE_RUN,
+    // The others run only when `--project` names them.
+    project: ['together', 'alone'],
+    globalSetup: ['test/support/global-setup.ts'],
+    teardownTimeout: 30_000,
+    reporters: ['default', failIfNothingRan],
     // Tests also wait for timers, so there are more than a small machine has cores.
     maxWorkers: 4,
     sequence: { sequencer: LongestFirst },
@@ -42,6 +55,20 @@ export default defineConfig({
         },
       },
       { test: { ...EACH_FILE, name: 'alone', include: ALONE } },
+      {
+        test: {
+          ...EACH_FILE,
+          name: 'model',
+          include: ['test/model/**/*.test.ts'],
+          globalSetup: ['test/model/global-setup.ts'],
+          // The files share one model, which answers one call at a time.
+          fileParallelism: false,
+          testTimeout: 600_000,
+        },
+      },
+      // The installed package starts its own servers. The limits leave room for a first run, which downloads them.
+      { test: { name: 'package', include: ['test/package/*.test.ts'], testTimeout: 600_000, hookTimeout: 900_000 } },
+      { test: { ...EACH_FILE, name: 'histories', include: ['test/record-histories.ts'] } },
     ],
   },
 });

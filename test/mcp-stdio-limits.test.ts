@@ -2,12 +2,12 @@ import { Readable } from 'node:stream';
 import { text } from 'node:stream/consumers';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { homeHolder } from '../adapters/home.ts';
+import { publishService } from '../adapters/home.ts';
 import { MAX_MESSAGE_BYTES } from '../api/mcp/server.ts';
 import { boundedMessages } from '../cli/mcp-input.ts';
-import { nightloom, spawnNightloom } from './support/command-line.ts';
-import { SHORT_WAITS } from './support/nightloom.ts';
-import { freePort, tempFolder, until, whenFinished } from './support/servers.ts';
+import { startApiAlone } from './support/api-alone.ts';
+import { spawnNightloom } from './support/command-line.ts';
+import { tempFolder, until } from './support/servers.ts';
 
 const line = (message) => `${JSON.stringify(message)}\n`;
 
@@ -41,10 +41,9 @@ test('wherever the input is cut, good lines pass whole, and each bad one is answ
 });
 
 test('a call that is too large for either hop is refused with its cause, and the next is served', async () => {
-  const { NIGHTLOOM_TOKEN: _, ...waits } = SHORT_WAITS;
-  const OLLAMA_HOST = `127.0.0.1:${await freePort()}`;
-  const env = { ...waits, NIGHTLOOM_HOME: tempFolder(), NIGHTLOOM_JOBS: 'graph-evolve', OLLAMA_HOST };
-  whenFinished(async () => (await homeHolder(env.NIGHTLOOM_HOME)) && nightloom(['down'], env));
+  const [{ url, token }, env] = [await startApiAlone(), { NIGHTLOOM_HOME: tempFolder() }];
+  const service = { pid: process.pid, apiUrl: url, databaseUrl: '', temporalAddress: '' };
+  await publishService(env.NIGHTLOOM_HOME, { ...service, env: { NIGHTLOOM_TOKEN: token } });
   const { child, output, exited } = spawnNightloom(['mcp', '--user', 'mei'], env);
   const request = (id, method, params) => line({ method, params, jsonrpc: '2.0', id });
   const save = (id, input) => request(id, 'tools/call', { name: 'save_memory', arguments: input });

@@ -10,9 +10,10 @@ const BAD_NAME = /invalid model|model is required|unqualified name/i;
 const CANNOT_GENERATE = /does not support (generate|completion)/i;
 const CANNOT_EMBED = /does not support embedding/i;
 const PAST_CONTEXT = /context (length|size|window)|too long/i;
-const OUT_OF_MEMORY = /requires more|out.of.memory|unable to allocate|failed to allocate|insufficient memory/i;
+const OUT_OF_MEMORY =
+  /requires more|out.of.memory|unable to allocate|failed to allocate|insufficient memory|terminated: signal: killed/i;
 const CANNOT_LOAD =
-  /(unable|failed) to load model(?! vocabulary)|error loading model|model failed to load|(runner|llama-server) process (has terminated|no longer running)|waiting for llama.(runner|server)|model architecture|not supported by your version/i;
+  /(unable|failed) to load model(?! vocabulary)|error loading model|model failed to load|(runner|llama-server) process has terminated|error starting (runner|llama-server)|waiting for llama.(runner|server)|model architecture|not supported by your version/i;
 
 const DROPPED = ['ECONNRESET', 'EPIPE', 'UND_ERR_SOCKET'];
 
@@ -67,16 +68,16 @@ export function generationFailure(error: unknown, url: string, model: string): M
   if (isUnreadable(error)) return new BadAnswer('malformed', "Ollama's response is unreadable or too large.");
   if (!(error instanceof HttpFailure)) return serverFailure(error, url);
   const { status, detail } = error;
+  // These come first, since a failed load may also speak of the context's size.
+  const modelFaults = [BAD_NAME, CANNOT_GENERATE, CANNOT_EMBED, OUT_OF_MEMORY, CANNOT_LOAD];
+  if (modelFaults.some((fault) => fault.test(detail))) return modelFailure(error, url, model);
   if (status === 413 || ([400, 500].includes(status) && PAST_CONTEXT.test(detail))) {
     return new BadAnswer(
       'too_long',
       `The prompt does not fit the context of ${model} (at most ${CONTEXT_TOKENS} tokens).`,
     );
   }
-  const aboutTheModel = [BAD_NAME, CANNOT_GENERATE, CANNOT_EMBED, OUT_OF_MEMORY, CANNOT_LOAD].some((cause) =>
-    cause.test(detail),
-  );
-  if ([400, 500].includes(status) && !aboutTheModel) {
+  if ([400, 500].includes(status)) {
     return new BadAnswer('model_error', `Ollama failed on this prompt (HTTP ${status}). Its log says why.`);
   }
   return modelFailure(error, url, model);

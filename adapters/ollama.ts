@@ -78,6 +78,19 @@ const embeddings = z.object({
 });
 
 const SHORTEST_CUT_BYTES = 100;
+/** Room for a whole chunk. Left to itself, Ollama sizes the context by the GPU's memory, which costs gigabytes. */
+const EMBEDDING_OPTIONS = { num_ctx: 4096 };
+/** An option that is left out is taken from the model's own file. Nothing is penalised: answers must repeat names. */
+const SAMPLING = {
+  top_k: 40,
+  top_p: 0.9,
+  min_p: 0,
+  repeat_last_n: 64,
+  repeat_penalty: 1,
+  presence_penalty: 0,
+  frequency_penalty: 0,
+  seed: -1,
+};
 
 export function connectOllama(url: string): Ollama {
   async function call<T>(
@@ -106,7 +119,8 @@ export function connectOllama(url: string): Ollama {
   ): Promise<z.infer<typeof embeddings>> {
     const explain = (error: unknown) => generationFailure(error, url, model);
     try {
-      return await call(signal, (client) => client.embed({ model, input, truncate: true }), embeddings, explain);
+      const request = { model, input, truncate: true, options: EMBEDDING_OPTIONS };
+      return await call(signal, (client) => client.embed(request), embeddings, explain);
     } catch (error) {
       const bytes = byteLength(input.join(''));
       if (!(error instanceof BadAnswer) || error.code !== 'too_long' || bytes <= SHORTEST_CUT_BYTES) throw error;
@@ -191,6 +205,6 @@ function bodyOf({ model, system, prompt, format, maxTokens, temperature }: Gener
     // Without these two, Ollama drops the front of a long prompt and still answers 200.
     truncate: false,
     shift: false,
-    options: { num_ctx: CONTEXT_TOKENS, num_predict: maxTokens, temperature },
+    options: { ...SAMPLING, num_ctx: CONTEXT_TOKENS, num_predict: maxTokens, temperature },
   };
 }

@@ -21,8 +21,29 @@ export function readAnswer<Input, Answer, Result>(
 
 /** All that a call takes from its prompt. */
 export function questionOf<Input, Answer, Result>(prompt: Prompt<Input, Answer, Result>, input: Input) {
-  const { system, maxAnswerTokens: maxTokens } = prompt;
-  return { system, prompt: prompt.render(input), format: answerFormat(prompt, input), maxTokens };
+  const { maxAnswerTokens: maxTokens } = prompt;
+  return { system: withShape(prompt), prompt: prompt.render(input), format: answerFormat(prompt, input), maxTokens };
+}
+
+interface JsonSchema {
+  type?: string;
+  properties?: Record<string, JsonSchema>;
+  items?: JsonSchema;
+}
+
+/** Its values are blank, since small models copy examples, and no list is empty, since they would leave it so. */
+function blankOf({ type, properties, items }: JsonSchema): unknown {
+  if (properties) return Object.fromEntries(Object.entries(properties).map(([key, part]) => [key, blankOf(part)]));
+  if (items) return [blankOf(items)];
+  return type === 'boolean' ? false : type === 'integer' || type === 'number' ? 1 : '';
+}
+
+/** Some runners, such as MLX, ignore `format`. So instructions that do not show every key end with the answer's shape. */
+function withShape<Input, Answer, Result>(prompt: Prompt<Input, Answer, Result>): string {
+  const { system } = prompt;
+  const shape = JSON.stringify(blankOf(answerFormat(prompt)));
+  const isShown = shape.match(/"\w+":/g)?.every((key) => system.includes(key));
+  return isShown ? system : `${system}\nThe JSON has this shape:\n${shape}`;
 }
 
 /** The prompt's schema as Ollama's `format`, from which it builds a grammar. */

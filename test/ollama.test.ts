@@ -92,6 +92,26 @@ describe('generating', () => {
     });
   });
 
+  test("a request leaves no sampling option to the model's own file, and penalises nothing", async () => {
+    server.script(() => ({ ok: true }));
+    await ollama.generate(request, signal);
+    expect(server.calls[0].options).toMatchObject({
+      ...{ presence_penalty: 0, frequency_penalty: 0, repeat_penalty: 1 },
+      ...{ top_k: 40, top_p: 0.9, min_p: 0, seed: -1 },
+    });
+  });
+
+  test.each([
+    ['drop', /dropped the connection/],
+    [502, /does not answer as Ollama does/],
+    [{ status: 500, error: 'llama-server process has terminated: signal: killed' }, /lacks the memory/],
+  ])('the reply %j is explained, and nobody is told to start an Ollama that runs', async (reply, cause) => {
+    server.script(() => reply);
+    const { message } = await ollama.generate(request, signal).catch((thrown) => thrown);
+    expect(message).toMatch(cause);
+    expect(message).not.toContain('ollama serve');
+  });
+
   test.each([
     [{ response: '{}', thinking: 'Hmm.' }, true],
     ['<think>Hmm.</think>\n{}', true],
@@ -109,6 +129,9 @@ describe('generating', () => {
     ['drop', 'ModelAway', 'model_unreachable'],
     [{ status: 500, error: 'model requires more system memory (9 GiB)' }, 'ModelAway', 'model_failing'],
     [{ status: 500, error: 'unable to load model: /blobs/sha256-1' }, 'ModelAway', 'model_failing'],
+    [{ status: 500, error: 'llama-server process has terminated: exit status 1' }, 'ModelAway', 'model_failing'],
+    [{ status: 500, error: 'timed out waiting for llama-server to start' }, 'ModelAway', 'model_failing'],
+    [{ status: 500, error: 'out-of-memory at startup: lower the context size' }, 'ModelAway', 'model_failing'],
     [{ status: 500, error: 'choked on "My secret diary"' }, 'BadAnswer', 'model_error'],
     [{ done: false }, 'BadAnswer', 'cut_short'],
     [{ done_reason: 'length' }, 'BadAnswer', 'cut_short'],

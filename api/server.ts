@@ -63,7 +63,8 @@ function urlOf({ address, port }: AddressInfo): string {
 }
 
 /** All routes, on no port yet. */
-export async function buildApp(services: Services, options: ApiOptions): Promise<App> {
+export async function buildApp(shared: Services, options: ApiOptions): Promise<App> {
+  const services = { ...shared, db: shared.db.forRequests(), nudge: () => shared.nudge() };
   const { db, settings } = services;
   const known = credentials(db, options.token);
   const app: App = Fastify({

@@ -1,6 +1,7 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import pg from 'pg';
 import sql, { raw, type Sql } from 'sql-template-tag';
-import { DAY } from '../core/duration.ts';
+import { DAY, SECOND } from '../core/duration.ts';
 import { codeOf, messageOf } from '../core/problem.ts';
 import { SQL_LIMIT_MS } from '../core/time-limits.ts';
 
@@ -27,6 +28,12 @@ interface Transactions {
 export interface Database extends Queryable, Transactions {
   /** For work on all of a user's data at once, which cannot be cut into pages. Its statements have no time limit. */
   unhurried: Transactions;
+  /**
+   * For requests, which come in any number and would otherwise fill the pool with waiters for one locked row. A write
+   * waits for a lock without its connection, and fails as contention after `patienceMs`. So a transaction's `work` may
+   * be called again.
+   */
+  forRequests(patienceMs?: number): Database;
   pool: pg.Pool;
   close(): Promise<void>;
 }
@@ -39,6 +46,15 @@ const TRANSACTION_SETTINGS = `SET LOCAL idle_in_transaction_session_timeout = '2
   SET LOCAL statement_timeout = ${SQL_LIMIT_MS}`;
 const UNHURRIED_SETTINGS = `SET LOCAL idle_in_transaction_session_timeout = '10min'; SET LOCAL jit = off;
   SET LOCAL statement_timeout = 0`;
+
+/** A request's write waits this long for a lock in all, and this long at a time on a connection. */
+const LOCK_PATIENCE_MS = 10 * SECOND;
+const LOCK_TRY_MS = 100;
+const LOCK_NOT_AVAILABLE = '55P03';
+const MAY_LOCK = /\b(INSERT|UPDATE|DELETE|SHARE)\b/;
+const [WRITING, READING] = ['ISOLATION LEVEL READ COMMITTED', 'ISOLATION LEVEL REPEATABLE READ READ ONLY'];
+
+const givingWay = new WeakSet<Queryable>();
 
 function queryable(client: pg.Pool | pg.PoolClient, query_timeout = STALL_TIMEOUT_MS): Queryable {
   const send = ({ text, values }: Sql) => client.query({ text, values, ...{ query_timeout } }).catch(markLoss);
@@ -89,10 +105,61 @@ export function openDatabase(url: string, connections = 10): Database {
   }
 
   const transactions = (hurried: boolean): Transactions => ({
-    transaction: (work) => within('ISOLATION LEVEL READ COMMITTED', work, hurried),
-    snapshot: (work) => within('ISOLATION LEVEL REPEATABLE READ READ ONLY', work, hurried),
+    transaction: (work) => within(WRITING, work, hurried),
+    snapshot: (work) => within(READING, work, hurried),
   });
-  return { ...queryable(pool), ...transactions(true), unhurried: transactions(false), pool, close: () => pool.end() };
+
+  function forRequests(patienceMs = LOCK_PATIENCE_MS): Database {
+    const waiting = (ms: number) => `${WRITING}; SET LOCAL lock_timeout = ${ms}`;
+
+    async function transaction<T>(work: (tx: Queryable) => Promise<T>): Promise<T> {
+      const until = performance.now() + patienceMs;
+      for (let pauseMs = 25; ; pauseMs = Math.min(2 * pauseMs, 2 * SECOND)) {
+        let used: Queryable | undefined;
+        const attempt = (tx: Queryable) => {
+          used = tx;
+          return work(tx);
+        };
+        try {
+          return await within(waiting(LOCK_TRY_MS), attempt, true);
+        } catch (error) {
+          const gaveWay = used !== undefined && givingWay.has(used);
+          if (codeOf(error) !== LOCK_NOT_AVAILABLE || gaveWay || performance.now() > until) throw error;
+        }
+        await sleep(pauseMs * Math.random());
+      }
+    }
+
+    // These cost too much to begin again, so they take turns on one connection.
+    let turn: Promise<unknown> = Promise.resolve();
+    function inTurn<T>(work: (tx: Queryable) => Promise<T>): Promise<T> {
+      const result = turn.then(() => within(waiting(patienceMs), work, false));
+      turn = result.catch(() => {});
+      return result;
+    }
+
+    const alone = <T>(query: Sql, send: (on: Queryable) => Promise<T>) =>
+      MAY_LOCK.test(query.text) ? transaction(send) : send(db);
+    return {
+      ...db,
+      rows: (query) => alone(query, (on) => on.rows(query)),
+      first: (query) => alone(query, (on) => on.first(query)),
+      one: (query) => alone(query, (on) => on.one(query)),
+      run: (query) => alone(query, (on) => on.run(query)),
+      transaction,
+      unhurried: { ...db.unhurried, transaction: inTurn },
+    };
+  }
+
+  const db: Database = {
+    ...queryable(pool),
+    ...transactions(true),
+    unhurried: transactions(false),
+    forRequests,
+    pool,
+    close: () => pool.end(),
+  };
+  return db;
 }
 
 /** Rows as a table in a query: `columns` is a column definition list, such as `id bigint, name text`. */
@@ -112,6 +179,7 @@ export async function lock(tx: Queryable, ...names: string[]): Promise<void> {
 
 /** Makes this transaction give way when it meets a row lock, so that a person's write never loses a deadlock to it. */
 export async function giveWay(tx: Queryable): Promise<void> {
+  givingWay.add(tx);
   await tx.run(sql`SET LOCAL lock_timeout = '200ms'`);
 }
 

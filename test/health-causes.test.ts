@@ -1,17 +1,16 @@
+import fs from 'node:fs';
+import { syncBuiltinESMExports } from 'node:module';
 import { connect, createServer } from 'node:net';
 import { expect, test, vi } from 'vitest';
 import { graphEvolve } from '../activities/catalogue.ts';
 import { readHealth } from '../activities/health/report.ts';
 import { todoReminder } from '../activities/jobs/todo-reminder.ts';
-import { isDiskFull } from '../adapters/disk.ts';
 import { renderMetrics } from '../api/operations/metrics.ts';
 import { readUserStatus } from '../api/operations/user-status.ts';
 import { raw, sql } from '../store/database.ts';
 import { wire } from '../workers/wiring.ts';
 import { startWatched } from './support/health.ts';
 import { freePort, whenFinished } from './support/servers.ts';
-
-vi.mock('../adapters/disk.ts', { spy: true });
 
 const keysOf = ({ problems }) => problems.map(({ key }) => key);
 
@@ -71,8 +70,12 @@ test('a full disk is named to a writer and by health, also when it has stopped a
   const { body } = await app.http('PUT', '/v1/users/mei/notes/a', { body: 'Tea.' });
   expect(body).toMatchObject({ status: 503, detail: full });
 
-  vi.mocked(isDiskFull).mockReturnValue(true);
-  whenFinished(() => vi.mocked(isDiskFull).mockReset());
+  const statfs = vi.spyOn(fs, 'statfsSync').mockReturnValue({ blocks: 1e6, bavail: 10, bsize: 4096 } as any);
+  syncBuiltinESMExports();
+  whenFinished(() => {
+    statfs.mockRestore();
+    syncBuiltinESMExports();
+  });
   const nobody = `127.0.0.1:${await freePort()}`;
   expect((await readHealth(onlooker(app, { address: nobody }))).problems).toMatchObject([{ what: full }]);
   const withoutPostgres = onlooker(app, { databaseUrl: `postgres://${nobody}/none` });

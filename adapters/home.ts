@@ -14,6 +14,7 @@ const serviceInfo = z.object({
   apiUrl: z.string(),
   databaseUrl: z.string(),
   temporalAddress: z.string(),
+  temporalKey: z.string().optional(),
   temporalUiUrl: z.string().optional(),
   scheduler: z.boolean().optional(),
   env: z.record(z.string(), z.string()),

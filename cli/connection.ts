@@ -73,7 +73,12 @@ export async function connect(lifetime: Lifetime, options: ConnectOptions = {}):
   const address = service?.temporalAddress ?? settings.temporalAddress ?? null;
   if (options.needsService && address === null) throw notRunning(settings);
 
-  const temporal = { address, namespace: settings.temporalNamespace, embedded: address !== settings.temporalAddress };
+  const temporal = {
+    address,
+    namespace: settings.temporalNamespace,
+    embedded: address !== settings.temporalAddress,
+    key: service?.temporalKey,
+  };
   const wiring = wire(settings, await loadJobs(settings), { databaseUrl, temporal });
   lifetime.defer(wiring.close, STOP_WITHIN_MS);
   if (!service && !options.untouched) await prepareDatabase(wiring.services.db);

@@ -20,11 +20,15 @@ export async function startServers(settings: Settings, lifetime: Lifetime): Prom
   const starts = [
     databaseUrl ? { url: databaseUrl } : startPostgres({ home, say }).then(kept),
     temporalAddress
-      ? { address: temporalAddress, uiUrl: undefined }
+      ? { address: temporalAddress, uiUrl: undefined, key: undefined, events: undefined }
       : startTemporal({ home, namespace, say }).then(kept),
   ] as const;
   // If one fails, the other must have started before it can be stopped.
   await Promise.allSettled(starts);
-  const [{ url }, { address, uiUrl }] = await Promise.all(starts);
-  return { databaseUrl: url, temporal: { address, namespace, embedded: !temporalAddress }, temporalUiUrl: uiUrl };
+  const [{ url }, { address, uiUrl, key, events }] = await Promise.all(starts);
+  return {
+    databaseUrl: url,
+    temporal: { address, namespace, embedded: !temporalAddress, key, events },
+    temporalUiUrl: uiUrl,
+  };
 }

@@ -7,6 +7,7 @@ import {
 } from '@temporalio/client';
 import { findJob } from '../activities/catalogue.ts';
 import type { Job } from '../activities/job.ts';
+import { pseudonym } from '../adapters/servers/temporal-seal.ts';
 import { SECOND } from '../core/duration.ts';
 import { Problem } from '../core/problem.ts';
 import {
@@ -43,8 +44,19 @@ function awayIfNotReady(error: Error): never {
   throw new Problem('unavailable', 'Temporal cannot read the Schedule yet. Try again in a moment.', { cause: error });
 }
 
-export function createDispatcher({ call, ping }: Temporal, jobs: readonly Job[]): Dispatcher {
+export function createDispatcher({ call, ping, target }: Temporal, jobs: readonly Job[]): Dispatcher {
+  const sealKey = target.key;
+
+  function temporalId(id: string): string {
+    const job = jobs.find(({ name, perUser }) => perUser && id.startsWith(`${name}:`));
+    return sealKey && job ? `${job.name}:${pseudonym(sealKey, id)}` : id;
+  }
+
   return {
+    temporalId,
+
+    fairnessKey: (user) => pseudonym(sealKey ?? '', user ?? ''),
+
     ping,
 
     async wake(name, { trigger, replyTo, ...given }) {
@@ -65,7 +77,11 @@ export function createDispatcher({ call, ping }: Temporal, jobs: readonly Job[])
     async signalUser(job, user, signal) {
       const type = findJob(jobs, job).perUser?.workflow;
       if (!type) throw new Error(`${job} has no workflow for each user.`);
-      const target = { workflowId: userWorkflowId(job, user), taskQueue: WORKFLOW_QUEUE, args: [{ job, user }] };
+      const target = {
+        workflowId: temporalId(userWorkflowId(job, user)),
+        taskQueue: WORKFLOW_QUEUE,
+        args: [{ job, user }],
+      };
       await call(({ workflow }) => workflow.signalWithStart(type, { ...target, signal: signal.name, signalArgs: [] }));
     },
 
@@ -79,7 +95,7 @@ export function createDispatcher({ call, ping }: Temporal, jobs: readonly Job[])
     userStatus: (job, user) =>
       call(({ connection, options: { namespace } }) =>
         new WorkflowClient({ connection, namespace, queryRejectCondition: 'NOT_OPEN' })
-          .getHandle(userWorkflowId(job, user))
+          .getHandle(temporalId(userWorkflowId(job, user)))
           .query(status)
           .catch(absentIf(WorkflowNotFoundError, QueryRejectedError)),
       ),
@@ -120,7 +136,9 @@ export function createDispatcher({ call, ping }: Temporal, jobs: readonly Job[])
 
     async stuckWorkflows(ids) {
       const described = await call(({ workflow }) =>
-        Promise.all(ids.map((id) => workflow.getHandle(id).describe().catch(absentIf(WorkflowNotFoundError)))),
+        Promise.all(
+          ids.map((id) => workflow.getHandle(temporalId(id)).describe().catch(absentIf(WorkflowNotFoundError))),
+        ),
       );
       return described.flatMap((found) =>
         found?.status.name === 'RUNNING' && (found.raw.pendingWorkflowTask?.attempt ?? 0) >= STUCK_AT_ATTEMPT

@@ -12,7 +12,12 @@ export interface Loop {
 }
 
 /** Runs one pass at a time. A pass says how long to wait for the next, or null to wait for a nudge. A failed one is run again. */
-export function startLoop(log: Log, name: string, pass: () => Promise<number | null>, firstInMs = 0): Loop {
+export function startLoop(
+  log: Log,
+  name: string,
+  pass: () => Promise<number | null>,
+  firstInMs: number | null = 0,
+): Loop {
   let [stopped, nudged, failing] = [false, false, false];
   let wake = () => {};
 

@@ -6,14 +6,17 @@ import { CLAIM_WORKFLOW_ID, WORKFLOW_QUEUE } from '../workflows/contract.ts';
 import type { Temporal } from './temporal-client.ts';
 
 /** Two databases in one namespace would take each other's tasks, so the first one to come keeps it. */
-export async function claimNamespace({ call, target: { address, namespace } }: Temporal, db: Queryable): Promise<void> {
+export async function claimNamespace(
+  { call, target: { address, namespace, key } }: Temporal,
+  db: Queryable,
+): Promise<void> {
   const database = await databaseId(db);
   const { memo } = await call(async ({ workflow }) => {
     const claim = await workflow.start('claim', {
       workflowId: CLAIM_WORKFLOW_ID,
       workflowIdConflictPolicy: 'USE_EXISTING',
       taskQueue: WORKFLOW_QUEUE,
-      memo: { database },
+      memo: { database, ...(key && { sealed: true }) },
     });
     return claim.describe();
   }).catch((cause) => {
@@ -23,6 +26,13 @@ export async function claimNamespace({ call, target: { address, namespace } }: T
       cause,
     });
   });
+  if (memo?.sealed && !key) {
+    throw new Problem(
+      'usage',
+      `The Temporal at ${address} is the embedded one of a Nightloom home, and only that home has its key. Set ` +
+        'NIGHTLOOM_HOME to that home, or TEMPORAL_ADDRESS to a Temporal of your own.',
+    );
+  }
   if (memo?.database === database) return;
   throw new Problem(
     'usage',

@@ -54,6 +54,16 @@ export async function startService(
   const jobs = servedJobs(services.jobs, settings);
   jobWarnings(services.jobs, settings).forEach(say);
 
+  /** An emptied Temporal has lost its claim, its Schedules and every timer, so each job looks at what it owes. */
+  async function refillTemporal() {
+    await claimNamespace(temporal, db);
+    if (!scheduler) return null;
+    await reconcileSchedules(temporal, settings, jobs);
+    const starting = jobs.filter((job) => timetableOf(job, settings).startupMs !== null);
+    for (const { name } of starting) await services.dispatcher.wake(name, { trigger: 'startup' });
+    return null;
+  }
+
   await removeAbandonedCopies();
   await prepareDatabase(db);
   await claimNamespace(temporal, db);
@@ -73,6 +83,11 @@ export async function startService(
   ];
   if (workers.queues.includes(MODEL_QUEUE)) parts.push(watchModel(services, jobs, say));
   if (scheduler) parts.push(...startupRuns(services, jobs));
+  if (temporal.target.events) {
+    const refill = startLoop(services.log, 'refilling of Temporal', refillTemporal, null);
+    temporal.target.events.on('emptied', refill.nudge);
+    parts.push(refill);
+  }
   if (role === 'all') {
     const relay = startRelay(services, jobs);
     services.nudge = relay.nudge;

@@ -1,5 +1,7 @@
+import type { EventEmitter } from 'node:events';
 import { Client, Connection, isGrpcServiceError } from '@temporalio/client';
 import { loadClientConnectConfig } from '@temporalio/envconfig';
+import { sealedPayloads } from '../adapters/servers/temporal-seal.ts';
 import { SECOND } from '../core/duration.ts';
 import { messageOf, Problem } from '../core/problem.ts';
 
@@ -17,6 +19,10 @@ export interface TemporalTarget {
   namespace: string;
   /** An embedded server takes none of the operator's TLS and API key settings. */
   embedded: boolean;
+  /** Seals names and payloads, for an embedded server. */
+  key?: string | undefined;
+  /** Emits `emptied` when a server that this process runs has come back without its data. */
+  events?: EventEmitter | undefined;
 }
 
 export function connectionOptions({ address, embedded }: TemporalTarget) {
@@ -66,7 +72,7 @@ export function temporalClient(target: TemporalTarget): Temporal {
     ping: () => ping(target).catch(() => false),
     async call(work) {
       connection ??= Connection.lazy({ ...connectionOptions(target), channelArgs: RECONNECT });
-      client ??= new Client({ connection, namespace: target.namespace });
+      client ??= new Client({ connection, namespace: target.namespace, dataConverter: sealedPayloads(target.key) });
       const call = client.withDeadline(Date.now() + DEADLINE_MS, work.bind(null, client));
       calls.add(call);
       try {

@@ -4,6 +4,7 @@ import { jobActivities, modelActivities, ownQueueOf } from '../activities/regist
 import type { Services } from '../activities/services.ts';
 import type { Log } from '../adapters/log.ts';
 import { packagePath } from '../adapters/package-root.ts';
+import { sealedPayloads } from '../adapters/servers/temporal-seal.ts';
 import { COMMAND_SLOTS } from '../core/command-slots.ts';
 import { NETWORK_SLOTS } from '../core/network-slots.ts';
 import { Problem } from '../core/problem.ts';
@@ -98,8 +99,9 @@ export async function startWorkers(services: Services, target: TemporalTarget, c
 
   installRuntime(services.log);
   const connection = await NativeConnection.connect(connectionOptions(target));
+  const dataConverter = sealedPayloads(target.key);
   const workers = await Promise.all(
-    chosen.map((options) => Worker.create({ ...options, connection, namespace: target.namespace })),
+    chosen.map((options) => Worker.create({ ...options, connection, namespace: target.namespace, dataConverter })),
   );
   const runs = workers.map((worker) => worker.run());
   const ended = Promise.race(runs);

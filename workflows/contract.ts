@@ -160,6 +160,10 @@ export type Wake = { trigger: Trigger; replyTo?: string } & Pick<RunRequest, 'ke
 
 /** How everything outside the sandbox reaches workflows and Schedules. Each call gives up after a few seconds. */
 export interface Dispatcher {
+  /** What Temporal calls this workflow. On an embedded server a user's id is replaced by a pseudonym. */
+  temporalId(workflowId: string): string;
+  /** Temporal allows a fairness key 64 bytes, and a user's id may have more. */
+  fairnessKey(user: string | null): string;
   wake(job: string, wake: Wake): Promise<void>;
   signalUser(job: string, user: string, signal: { name: string }): Promise<void>;
   /** Sends `recheck` to the job's workflow for this key, and starts it unless it is running. */

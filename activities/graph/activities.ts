@@ -8,10 +8,10 @@ import { forgetMarks, pruneExtractions } from '../../store/extractions.ts';
 import { ensureGraphState, readGraphState, recordBuild, recordChunksOwed } from '../../store/graph-states.ts';
 import { explainRun, findRun, openRun, type Run } from '../../store/runs.ts';
 import { hasSwitchedOn } from '../../store/users.ts';
-import type { GraphActivities } from '../../workflows/contract.ts';
+import { type GraphActivities, userWorkflowId } from '../../workflows/contract.ts';
 import type { Job } from '../job.ts';
 import type { Services } from '../services.ts';
-import { isHeld, LAST_PAGE, workflowId } from '../sweep/activities.ts';
+import { isHeld, LAST_PAGE } from '../sweep/activities.ts';
 import { endRun, NO_RUN } from '../sweep/ending.ts';
 import { gateLimits, nextPage } from '../sweep/pages.ts';
 import { backlogOf, scopeOf } from '../worklist.ts';
@@ -58,9 +58,10 @@ export function graphActivities(services: Services, job: Job): GraphActivities {
       }
       // A request takes the automatic build's place, and so ends as that one would when the user switches off.
       const triggers: Trigger[] = requested && owed ? [trigger, 'write'] : [trigger];
+      const workflow_id = userWorkflowId(job.name, user);
       const run = await db.transaction(async (tx) => {
         await ensureGraphState(tx, user);
-        return openRun(tx, { key, job: job.name, user, workflow_id: workflowId(), triggers, since: null });
+        return openRun(tx, { key, job: job.name, user, workflow_id, triggers, since: null });
       });
       const publishEveryMs = Math.min(LONGEST_BETWEEN_PUBLISHING_MS, settings.evolve.quietMs);
       return { runId: run.id, gate: gateLimits(settings), publishEveryMs };

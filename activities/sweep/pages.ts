@@ -1,4 +1,3 @@
-import { createHash } from 'node:crypto';
 import { NETWORK_SLOTS, SLOTS_FOR_ONE_HOST } from '../../core/network-slots.ts';
 import type { Settings } from '../../core/settings.ts';
 import { formatTimeOfDay, withinHours } from '../../core/time-of-day.ts';
@@ -24,13 +23,6 @@ export function gateLimits(settings: Settings): GateLimits {
 export function outsideBacklogHours({ backlogHours, timezone }: Settings): boolean {
   return backlogHours !== undefined && !withinHours(backlogHours, new Date(), timezone);
 }
-
-/** Temporal allows a fairness key 64 bytes, and a user's id may have more. */
-const fairnessKeyOf = (user: string | null) =>
-  createHash('sha256')
-    .update(user ?? '')
-    .digest('hex')
-    .slice(0, 16);
 
 /** Asks afresh what is due. */
 export async function nextPage(
@@ -69,7 +61,7 @@ export async function nextPage(
   const items = owed.map(({ user, id, noteId, inputHash, fresh }) => ({
     ...{ user, id, noteId, inputHash },
     priority: step.urgent ? PRIORITY.review : fresh ? PRIORITY.fresh : PRIORITY.backlog,
-    fairnessKey: fairnessKeyOf(user),
+    fairnessKey: services.dispatcher.fairnessKey(user),
   }));
   if (step.executor === 'command') return { items: await commandsToStart(services, at, items, busy), more, halt: null };
   if (step.executor !== 'network') return { items, more, halt: null };

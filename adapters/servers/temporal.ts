@@ -1,14 +1,18 @@
+import { randomUUID } from 'node:crypto';
+import { EventEmitter } from 'node:events';
 import { existsSync } from 'node:fs';
 import { rm, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
+import { Client, Connection, WorkflowNotFoundError } from '@temporalio/client';
 import { z } from 'zod';
 import { messageOf, Problem } from '../../core/problem.ts';
 import { ensureHome } from '../home.ts';
 import { freePort, LOOPBACK } from './ports.ts';
-import { privateFolder, readRecord, writeWhole } from './private-files.ts';
+import { privateFolder, readIfPresent, readRecord, writeWhole } from './private-files.ts';
 import { complaintOf, runProgram, type Say } from './programs.ts';
 import { clearLeftover, type Launch, type Place, type Supervised, supervise } from './supervisor.ts';
 import { temporalProgram } from './temporal-program.ts';
+import { newSealKey } from './temporal-seal.ts';
 
 /** Priority is strict only within one partition, and fairness keys are ignored unless they are turned on. */
 export const DYNAMIC_CONFIG = {
@@ -19,7 +23,12 @@ export const DYNAMIC_CONFIG = {
 };
 /** The one shard hands out tasks 20 times a second by default, which adds up to 100 ms to every activity. */
 const ONE_SHARD_CONFIG = { 'history.transferProcessorMaxPollRPS': 1000 };
-const DISPOSABLE_CONFIG = { 'system.namespaceCacheRefreshInterval': '200ms' };
+const DISPOSABLE_CONFIG = {
+  'system.namespaceCacheRefreshInterval': '200ms',
+  // A closed workflow is deleted only after these have passed.
+  'history.transferProcessorUpdateAckInterval': '1s',
+  'history.visibilityProcessorUpdateAckInterval': '1s',
+};
 /** Memory for CPU: Go collects garbage a third as often. */
 const DISPOSABLE_ENV = { GOGC: '300' };
 const RETENTION = '72h';
@@ -42,6 +51,10 @@ export interface TemporalOptions {
 export interface EmbeddedTemporal extends Supervised {
   address: string;
   uiUrl: string;
+  /** Seals what is sent to this server. */
+  key: string;
+  /** Emits `emptied` when the server has come back without its data. */
+  events: EventEmitter;
 }
 
 function launchOf(program: string, folder: string, ports: Ports, options: TemporalOptions): Launch {
@@ -78,6 +91,28 @@ async function setRetention({ command, options }: Launch, address: string, names
   });
 }
 
+/** Workflows from before the key hold names, or cannot be read. Jobs find their work again, and Schedules stay. */
+async function deleteWorkflows(address: string, namespace: string): Promise<void> {
+  const connection = await Connection.connect({ address });
+  const { workflow, workflowService } = new Client({ connection, namespace });
+  const reason = 'Nightloom has made a new key';
+  try {
+    for await (const { workflowId } of workflow.list({ query: 'ExecutionStatus="Running"' })) {
+      await workflow
+        .getHandle(workflowId)
+        .terminate(reason)
+        .catch((error) => {
+          if (!(error instanceof WorkflowNotFoundError)) throw error;
+        });
+    }
+    const visibilityQuery = `StartTime <= "${new Date().toISOString()}"`;
+    const batch = { namespace, jobId: randomUUID(), reason, visibilityQuery, deletionOperation: {} };
+    await workflowService.startBatchOperation(batch);
+  } finally {
+    await connection.close();
+  }
+}
+
 export async function startTemporal(options: TemporalOptions): Promise<EmbeddedTemporal> {
   const { namespace, say } = options;
   const home = await ensureHome(options.home);
@@ -86,28 +121,42 @@ export async function startTemporal(options: TemporalOptions): Promise<EmbeddedT
   await clearLeftover(place);
 
   const folder = join(home, 'temporal');
-  const portsPath = join(folder, 'ports.json');
+  const [portsPath, keyPath] = [join(folder, 'ports.json'), join(folder, 'key')];
   // Temporal takes any existing file for a finished database, so one from an interrupted first start must go.
   const unfinished = join(home, 'temporal.unfinished');
-  if (!existsSync(join(folder, 'temporal.db'))) await writeFile(unfinished, '');
   const remembered = await readRecord(portsPath, portsRecord);
   const preferred = remembered ?? (options.disposable ? ANY_PORTS : USUAL_PORTS);
+  let storedKey = (await readIfPresent(keyPath))?.trim();
+  const key = storedKey || newSealKey();
+  const events = new EventEmitter();
+  let empty = false;
+
+  async function prepare(): Promise<void> {
+    if (!existsSync(join(folder, 'temporal.db'))) await writeFile(unfinished, '');
+    empty = existsSync(unfinished);
+    if (empty) await rm(folder, { recursive: true, force: true });
+    await privateFolder(folder);
+  }
 
   for (let attempt = 1; ; attempt++) {
-    if (existsSync(unfinished)) await rm(folder, { recursive: true, force: true });
-    await privateFolder(folder);
     const ports = { grpc: await freePort(preferred.grpc), ui: await freePort(preferred.ui) };
     const address = `${LOOPBACK}:${ports.grpc}`;
     const launch = launchOf(program, folder, ports, options);
-    let server: Supervised | undefined;
-    try {
-      server = await supervise(place, launch);
-      await rm(unfinished, { force: true });
+
+    async function ready(): Promise<void> {
       await writeWhole(portsPath, JSON.stringify(ports));
       await setRetention(launch, address, namespace);
-      return Object.assign(server, { address, uiUrl: `http://${LOOPBACK}:${ports.ui}` });
+      if (!storedKey && !empty) await deleteWorkflows(address, namespace);
+      await writeWhole(keyPath, key);
+      storedKey = key;
+      await rm(unfinished, { force: true });
+      if (empty) events.emit('emptied');
+    }
+
+    try {
+      const server = await supervise(place, { ...launch, prepare, ready });
+      return Object.assign(server, { address, uiUrl: `http://${LOOPBACK}:${ports.ui}`, key, events });
     } catch (error) {
-      await server?.stop();
       // A port that was free a moment ago may be taken by now.
       if (attempt === PORT_ATTEMPTS || !messageOf(error).includes('address already in use')) throw error;
     }

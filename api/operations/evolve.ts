@@ -24,8 +24,8 @@ async function askWorkflow({ db, dispatcher }: Services, user: string): Promise<
 }
 
 /** Work moves from the wake-ups to the workflow to the graph's record, and they are read in that order to miss none. */
-export async function evolveStatus(services: Services, user: string): Promise<EvolveStatus> {
-  const { db, settings } = services;
+export async function evolveStatus(services: Services, user: string): Promise<EvolveStatus & { workflow_id: string }> {
+  const { db, dispatcher, settings } = services;
   await requireUser(services, user);
   await drainOutbox(db);
   const requested = (await unsentCauses(db, graphEvolve.name, user)).includes('request');
@@ -39,6 +39,7 @@ export async function evolveStatus(services: Services, user: string): Promise<Ev
     last_success_at: graph.lastSuccessAt?.toISOString() ?? null,
     next_build_at: live.next_build_at,
     last_error: graph.lastError,
+    workflow_id: dispatcher.temporalId(userWorkflowId(graphEvolve.name, user)),
   };
 }
 

@@ -11,6 +11,7 @@ const status = z.object({
   last_success_at: z.iso.datetime().nullable(),
   next_build_at: z.iso.datetime().nullable(),
   last_error: z.string().nullable(),
+  workflow_id: z.string().describe("For Temporal's UI and CLI"),
 });
 
 export const evolveRoutes: Routes = (app, services) => {

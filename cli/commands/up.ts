@@ -95,7 +95,13 @@ async function up(flags: Flags, lifetime: Lifetime): Promise<void> {
   const service = await startService(wiring, { role: 'all', scheduler, say });
   defer(service.stop, STOP_WITHIN_MS);
 
-  const addresses = { apiUrl: api?.url ?? '', databaseUrl, temporalAddress: temporal.address, temporalUiUrl };
+  const addresses = {
+    apiUrl: api?.url ?? '',
+    databaseUrl,
+    temporalAddress: temporal.address,
+    temporalKey: temporal.key,
+    temporalUiUrl,
+  };
   await publishService(home, { pid: process.pid, ...addresses, scheduler, env: sharedEnvironment(settings) });
   defer(() => withdrawService(home));
   if (flags.schedulerDisabled) {

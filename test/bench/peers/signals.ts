@@ -1,7 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Client, Connection } from '@temporalio/client';
 import { openDatabase, sql } from '../../../store/database.ts';
-import { userWorkflowId } from '../../../workflows/contract.ts';
 import { atMost, figure, percentile, row } from '../rows.ts';
 import { addUsers, BODY, startStage, USERS, userIds } from './stage.ts';
 
@@ -26,12 +25,12 @@ async function paced(count: number, seconds: number, act: (n: number) => Promise
 }
 
 /** When Temporal recorded each user's first signal. */
-async function signalTimes(address: string, users: string[]): Promise<number[]> {
+async function signalTimes(address: string, workflowIds: string[]): Promise<number[]> {
   const connection = await Connection.connect({ address });
   const { workflow } = new Client({ connection });
   const times = [];
-  for (const user of users) {
-    const { events } = await workflow.getHandle(userWorkflowId('graph-evolve', user)).fetchHistory();
+  for (const id of workflowIds) {
+    const { events } = await workflow.getHandle(id).fetchHistory();
     const signal = events.find(
       (event) => event.workflowExecutionSignaledEventAttributes?.signalName === 'contentChanged',
     );
@@ -43,7 +42,7 @@ async function signalTimes(address: string, users: string[]): Promise<number[]> 
 
 /** Quiet users write once each, in plain SQL, while 100 others keep writing. Every job is on. */
 export async function signals({ tempFolder }) {
-  const { service, db, url, temporalAddress } = await startStage(tempFolder(), {});
+  const { service, db, url, temporalAddress, graphId } = await startStage(tempFolder(), {});
   const [busy, quiet] = [openDatabase(url, 16), openDatabase(url, 2)];
   const write = (pool, user, n) =>
     pool.run(sql`INSERT INTO nightloom.notes (user_id, key, body) VALUES (${user}, ${`${n}.md`}, ${`${n} ${BODY}`})`);
@@ -68,10 +67,10 @@ export async function signals({ tempFolder }) {
       WHERE job = 'graph-evolve' AND cause = 'write' AND user_id = ANY (${users}) AND sent > 0`;
     await service.until(async () => (await db.one<any>(signalled)).count === QUIET_USERS);
 
-    const delays = (await signalTimes(temporalAddress, users)).map((at, n) => at - writtenAt[n]);
+    const delays = (await signalTimes(temporalAddress, users.map(graphId))).map((at, n) => at - writtenAt[n]);
     const [median, p99, longest] = [0.5, 0.99, 1].map((share) => percentile(delays, share));
     const spread = `median ${figure(median, 'ms')}, longest ${figure(longest, 'ms')}`;
-    const burstMs = Math.max(...(await signalTimes(temporalAddress, userIds))) - startedAt;
+    const burstMs = Math.max(...(await signalTimes(temporalAddress, userIds.map(graphId)))) - startedAt;
     const most = (WRITES_A_SECOND * TARGET_MS) / 1000;
     return [
       row(

@@ -1,6 +1,8 @@
 import { join } from 'node:path';
+import { runningService } from '../../../adapters/home.ts';
 import { freePort } from '../../../adapters/servers/ports.ts';
 import { socketFolder, socketUrl } from '../../../adapters/servers/postgres-socket.ts';
+import { pseudonym } from '../../../adapters/servers/temporal-seal.ts';
 import { type Database, openDatabase, sql } from '../../../store/database.ts';
 import { up } from '../processes.ts';
 
@@ -23,5 +25,7 @@ export async function startStage(home: string, env: Record<string, string>) {
       cause,
     });
   });
-  return { service, url, db, temporalAddress: temporal };
+  const { temporalKey } = await runningService(home);
+  const graphId = (user: string) => `graph-evolve:${pseudonym(temporalKey, `graph-evolve:${user}`)}`;
+  return { service, url, db, temporalAddress: temporal, graphId };
 }

@@ -5,7 +5,7 @@ import { IS_QUEUED } from '../../../store/change-log.ts';
 import { openDatabase, sql } from '../../../store/database.ts';
 import { migrate } from '../../../store/migrate.ts';
 import { readSettings } from '../../../workers/settings.ts';
-import { status, userWorkflowId } from '../../../workflows/contract.ts';
+import { status } from '../../../workflows/contract.ts';
 import { figure, percentile } from '../rows.ts';
 import { installQueues } from './install.ts';
 import { converse } from './programs.ts';
@@ -50,7 +50,7 @@ export async function writes({ tempFolder }) {
 
   const connection = await Connection.connect({ address: temporalAddress });
   const { workflow } = new Client({ connection });
-  const statusOf = (user) => workflow.getHandle(userWorkflowId('graph-evolve', user)).query(status);
+  const statusOf = (user) => workflow.getHandle(stage.graphId(user)).query(status);
 
   let written = 0;
   /** Nightloom's clock runs until the relay has logged the last write. */

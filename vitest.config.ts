@@ -2,7 +2,9 @@ import { defineConfig } from 'vitest/config';
 import { BaseSequencer, type Reporter, type TestSpecification } from 'vitest/node';
 
 /** These mock modules, set up the SDK in their own way or load pdf.js, which replaces built-ins with slow polyfills. */
-const ALONE = ['vault-sync', 'vault-watch', 'replay', 'document-formats'].map((name) => `test/${name}.test.ts`);
+const ALONE = ['vault-sync', 'vault-watch', 'replay', 'document-formats', 'servers/conda', 'servers/postgres'].map(
+  (name) => `test/${name}.test.ts`,
+);
 
 /** These take longest, and would hold up the end of a run if they began late. */
 const LONG = /\/(checklist|crashes|billing-crashes|limits|page|command-line|mcp-stdio)\.test\.ts$/;

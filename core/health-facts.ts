@@ -29,6 +29,9 @@ export interface VaultFacts {
   folder: string;
   /** Why its last pass did not follow the folder, and what to do. */
   held: string | null;
+  /** Why the service cannot follow it. */
+  watchError: string | null;
+  unmatchedPatterns: string[];
 }
 
 export interface BrokenTrigger {

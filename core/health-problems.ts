@@ -18,6 +18,8 @@ export const PROBLEM_KINDS = [
   'model-away',
   'model-queue-stalled',
   'vault-held',
+  'vault-unwatched',
+  'vault-pattern-unmatched',
 ] as const;
 export type ProblemKind = (typeof PROBLEM_KINDS)[number];
 
@@ -160,6 +162,23 @@ export const vaultHeld = (vault: VaultFacts, held: string) =>
     vault,
     'A vault is on hold, so its notes do not follow its folder.',
     held.includes(vault.folder) ? held : `${vault.folder}: ${held}`,
+  );
+
+export const vaultUnwatched = (vault: VaultFacts, error: string) =>
+  vaultProblem(
+    'vault-unwatched',
+    vault,
+    'A vault cannot be followed, so changes to its files do not come in.',
+    `${vault.folder}: ${error} It is tried again. \`nightloom vaults drop\` ends the watch.`,
+  );
+
+export const vaultPatternUnmatched = (vault: VaultFacts) =>
+  vaultProblem(
+    'vault-pattern-unmatched',
+    vault,
+    "One of a vault's index-only patterns matches nothing, so it may not do what was meant.",
+    `Nothing in ${vault.folder} matches ${vault.unmatchedPatterns.map((each) => JSON.stringify(each)).join(' or ')}. ` +
+      'Correct or remove it in .nightloom-index-only, or give --index-only again.',
   );
 
 export const modelAway = (model: string, ageMs: number, reason: string): HealthProblem => ({

@@ -49,7 +49,11 @@ function serviceFindings({ spans, temporalAnswers, fullDisk }: Facts): Finding[]
 }
 
 function vaultFindings(vault: VaultFacts): Finding[] {
-  return [vault.held === null ? null : say.vaultHeld(vault, vault.held)];
+  return [
+    vault.held === null ? null : say.vaultHeld(vault, vault.held),
+    vault.watchError === null ? null : say.vaultUnwatched(vault, vault.watchError),
+    vault.unmatchedPatterns.length === 0 ? null : say.vaultPatternUnmatched(vault),
+  ];
 }
 
 function chainFindings(facts: Facts, limits: Limits, age: Age): Finding[] {

@@ -122,7 +122,9 @@ export function readChain(db: Queryable) {
 }
 
 export function readVaultFacts(db: Queryable): Promise<VaultFacts[]> {
-  return db.rows(sql`SELECT id, user_id AS "user", folder, held FROM nightloom.vaults ORDER BY id`);
+  return db.rows(sql`
+    SELECT id, user_id AS "user", folder, held, watch_error AS "watchError", unmatched_patterns AS "unmatchedPatterns"
+    FROM nightloom.vaults ORDER BY id`);
 }
 
 /**

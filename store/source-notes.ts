@@ -68,10 +68,13 @@ async function holdKeys(tx: Queryable, { user, source }: Source, keys: string[])
   return new Map(rows.map(({ key, state }) => [key, state]));
 }
 
+/** To a source, a rename is a new key. An index-only text keeps its protection there. */
 async function add(tx: Queryable, { user, source }: Source, rows: Row[]): Promise<Set<string>> {
   const added = await tx.rows<{ key: string }>(sql`
     INSERT INTO nightloom.notes (user_id, source, key, body, title, tags, index_only, created_at, updated_at)
-    SELECT ${user}, ${source}, key, body, title, tags, index_only,
+    SELECT ${user}, ${source}, key, body, title, tags,
+      index_only OR (body <> '' AND md5(body) IN (
+        SELECT body_hash FROM nightloom.notes WHERE user_id = ${user} AND source = ${source} AND index_only)),
       coalesce(created_at, least(updated_at, now())), coalesce(updated_at, created_at, now())
     FROM ${table(rows, COLUMNS)} g ORDER BY key ON CONFLICT (user_id, key) DO NOTHING RETURNING key`);
   return new Set(added.map(({ key }) => key));

@@ -1,6 +1,7 @@
 import { cpSync, mkdirSync, renameSync, rmSync, symlinkSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { beforeAll, describe, expect, it, vi } from 'vitest';
+import { deleteSourceNotes, putSourceNotes } from '../store/source-notes.ts';
 import { listVaults } from '../store/vaults.ts';
 import { whenFinished } from './support/servers.ts';
 import { shareDatabase, vaultWith } from './support/vault.ts';
@@ -48,6 +49,20 @@ describe('a private note', () => {
     await v.sync();
     v.write({ 'moved.md': 'Secret A, edited while away.' });
     expect(await v.sync()).toMatchObject({ notes: 4 });
+    expect(await readable(v)).toEqual(['open.md']);
+  });
+
+  it('stays private when a plugin renames it', async () => {
+    const v = await vaultWith({});
+    await v.sync();
+    const source = { user: v.user, source: 'plugin:git' };
+    await putSourceNotes(v.db, source, [{ key: 'diary/a.md', body: 'Secret.', indexOnly: true }]);
+    await putSourceNotes(v.db, source, [
+      { key: 'journal/a.md', body: 'Secret.' },
+      { key: 'open.md', body: 'Open.' },
+    ]);
+    await deleteSourceNotes(v.db, source, ['diary/a.md']);
+    await putSourceNotes(v.db, source, [{ key: 'journal/a.md', body: 'Secret, edited.' }]);
     expect(await readable(v)).toEqual(['open.md']);
   });
 

@@ -39,7 +39,7 @@ groups:
           summary: "{{ $labels.job_name }} needs attention: {{ $labels.kind }}."
 
       - alert: NightloomVaultUnhealthy
-        expr: max by (key) (nightloom_problem{kind=~"vault-held"}) > 0
+        expr: max by (key) (nightloom_problem{kind=~"vault-held|vault-unwatched|vault-pattern-unmatched"}) > 0
         for: 5m
         labels: { severity: warning }
         annotations:

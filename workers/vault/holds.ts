@@ -1,7 +1,10 @@
 import type { FileProblem, LostFolders, Verdict } from '../../core/vault-changes.ts';
 
 export function unavailableHold(folder: string, fault: string): string {
-  return `${folder} ${fault}, so nothing was deleted. If it is on a disk, plug that in. If it has moved, give its new path.`;
+  return (
+    `${folder} ${fault}, so nothing was deleted. If it is on a disk, plug that in. If it has moved, give its new path. ` +
+    'If it is gone for good, use `nightloom vaults drop`.'
+  );
 }
 
 export function brokenRulesHold(folder: string, broken: FileProblem[]): string {

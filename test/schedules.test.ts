@@ -71,7 +71,7 @@ describe('reconciling', () => {
     expect((await described()).map(({ info }) => info.lastUpdatedAt)).toEqual([undefined, undefined, undefined]);
 
     await scheduleOf(app, 'often').pause('Not today');
-    await app.reconcile([timed('often', { every: '7m' }), jobs[1]], { NIGHTLOOM_TIMEZONE: 'Asia/Shanghai' });
+    await app.reconcile([timed('often', { every: '7m' }), jobs[1]], { NIGHTLOOM_TIMEZONE: 'asia/chongqing' });
     const [paused, moved] = await described();
     expect(paused).toMatchObject({
       spec: { intervals: [{ every: 7 * MINUTE }] },

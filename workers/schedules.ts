@@ -4,6 +4,7 @@ import type { Job } from '../activities/job.ts';
 import { timetableOf } from '../activities/timetable.ts';
 import { MINUTE } from '../core/duration.ts';
 import type { Settings } from '../core/settings.ts';
+import { canonicalZone } from '../core/user-settings.ts';
 import { scheduleId, WORKFLOW_QUEUE } from '../workflows/contract.ts';
 import type { Temporal } from './temporal-client.ts';
 
@@ -14,7 +15,7 @@ function scheduleOf(job: Job, settings: Settings) {
     spec: {
       intervals: intervalsMs.map((every) => ({ every })),
       calendars: at ? [{ hour: at.hour, minute: at.minute, dayOfWeek }] : [],
-      timezone: settings.timezone,
+      timezone: canonicalZone(settings.timezone),
     },
     action: {
       type: 'startWorkflow' as const,

@@ -87,6 +87,14 @@ export function readJobRecords(db: Queryable, jobs: string[]): Promise<JobRecord
     CROSS JOIN LATERAL ${activityOf(runs)} a`);
 }
 
+/** Without those of users who have switched the job off, which nobody waits for and no retry would clear. */
+export async function countSetAside(db: Queryable, job: Switches & { name: string }): Promise<number> {
+  const { count } = await db.one<{ count: number }>(sql`
+    SELECT count(*) FROM nightloom.item_failures f
+    WHERE f.job = ${job.name} AND f.set_aside AND (f.user_id IS NULL OR ${isSwitchedOn(job, sql`f.user_id`)})`);
+  return count;
+}
+
 export async function readLastRuns(db: Queryable, jobs: string[]): Promise<Map<string, LastRun>> {
   const runs = await db.rows<LastRun & { job: string }>(sql`
     SELECT run.* FROM unnest(${jobs}::text[]) j (name) CROSS JOIN LATERAL (

@@ -41,6 +41,9 @@ test('a held vault, items set aside and paused reminders are the same problems w
   const told = await app.told();
   expect(told).toHaveLength(keys.length);
   expect(told.join()).not.toMatch(/mei|diary/);
+
+  await app.db.run(sql`UPDATE nightloom.users SET settings = '{"jobs": {"todo-reminder": {"enabled": false}}}'`);
+  expect(keysOf(await get('/v1/health'))).not.toContain('items-set-aside:todo-reminder');
 });
 
 test("a user's misspelt model is a problem at once, and is told to that user alone", async () => {

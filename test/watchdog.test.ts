@@ -21,7 +21,7 @@ test('a watchdog with nothing to say ends idle', async () => {
 
 test('a job that keeps failing is told of once, again on recovery, and anew when it fails again', async () => {
   const { job, state } = chore();
-  const app = await startWatched([job]);
+  const app = await startWatched([job], { env: { NIGHTLOOM_RETRY_DELAY: '1h' } });
   state.error = 'The disk is full.';
   await app.run('chore');
   await passTime(app, '13 days');

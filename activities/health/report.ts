@@ -4,6 +4,7 @@ import type { Facts, JobFacts } from '../../core/health-facts.ts';
 import { isJobHealthy, type Judgement, judge, limitsOf } from '../../core/health-rules.ts';
 import type { Queryable } from '../../store/database.ts';
 import {
+  countSetAside,
   findBrokenTriggers,
   isPostgresDiskFull,
   type JobRecord,
@@ -60,6 +61,7 @@ interface Survey {
   job: Job;
   record: JobRecord;
   owed: Owed | undefined;
+  setAside: number;
   schedule: ScheduleState | 'gone' | undefined;
   stuck: string[] | undefined;
 }
@@ -85,20 +87,22 @@ async function surveyJobs(services: Services, records: JobRecord[]): Promise<Sur
     const record = records.find(({ name }) => name === job.name);
     if (!record) continue;
     const owed = await countOwed(services, job, record);
+    const setAside = record.setAside > 0 ? await countSetAside(services.db, job) : 0;
     const stuck = findStuck(services, job, owed?.graphs.map(({ user }) => user) ?? []);
     surveys.push(
       Promise.all([schedules[index], stuck]).then(([schedule, ids]) => {
         const unsure = job.perUser && !owed && ids?.length === 0;
-        return { job, record, owed, schedule, stuck: unsure ? undefined : ids };
+        return { job, record, owed, setAside, schedule, stuck: unsure ? undefined : ids };
       }),
     );
   }
   return Promise.all(surveys);
 }
 
-function factsOf({ settings }: Services, { job, record, owed, schedule, stuck }: Survey): JobFacts {
+function factsOf({ settings }: Services, { job, record, owed, setAside, schedule, stuck }: Survey): JobFacts {
   return {
     ...record,
+    setAside,
     lane: job.lane,
     punctual: job.punctual ?? false,
     periodMs: timetableOf(job, settings).periodMs,

@@ -1,26 +1,16 @@
-import { execFile } from 'node:child_process';
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { graphEvolve } from '../activities/catalogue.ts';
-import { packagePath } from '../adapters/package-root.ts';
 import { sql } from '../store/database.ts';
 import { pauseModel } from '../store/models.ts';
 import { scheduleId } from '../workflows/contract.ts';
+import { nightloom } from './support/command-line.ts';
 import { startWatched } from './support/health.ts';
 import { freePort, tempFolder } from './support/servers.ts';
 
-function nightloom(env, ...args: string[]): Promise<{ code: number; stdout: string }> {
-  const options = { env: { PATH: process.env.PATH, ...env }, cwd: tempFolder() };
-  return new Promise((resolve) =>
-    execFile(process.execPath, [packagePath('dist/cli/main.js'), ...args], options, (error, stdout) =>
-      resolve({ code: Number(error?.code ?? 0), stdout }),
-    ),
-  );
-}
-
 async function doctor(env) {
-  const { code, stdout } = await nightloom(env, 'doctor', '--json');
+  const { status: code, stdout } = await nightloom(['doctor', '--json'], env);
   const failures = JSON.parse(stdout).checks.filter(({ state }) => state === 'failed');
   return { code, mends: Object.fromEntries(failures.map(({ name, mend }) => [name, mend])) };
 }
@@ -28,7 +18,7 @@ async function doctor(env) {
 const nobody = async () => `127.0.0.1:${await freePort()}`;
 
 test('status shows what is owed and what is wrong when nothing is running', async () => {
-  const app = await startWatched([graphEvolve], { temporal: true, model: { models: [] } });
+  const app = await startWatched([graphEvolve], { model: { models: [] } });
   await app.write('mei', { 'a.md': 'Oolong is a tea.', 'b.md': '---\ntitle: [\n---\nRedis is a cache.' });
   await app.run('graph-evolve');
   await app.stop();
@@ -39,8 +29,8 @@ test('status shows what is owed and what is wrong when nothing is running', asyn
     FROM vault, generate_series(1, 11) n`);
 
   const env = { ...app.env, TEMPORAL_ADDRESS: await nobody() };
-  const [text, json] = await Promise.all([nightloom(env, 'status'), nightloom(env, 'status', '--json')]);
-  expect(text.code).toBe(0);
+  const [text, json] = await Promise.all([nightloom(['status'], env), nightloom(['status', '--json'], env)]);
+  expect(text.status).toBe(0);
   for (const words of [
     'No worker is running',
     'Temporal does not answer',
@@ -86,8 +76,8 @@ describe('doctor', () => {
 
   test('names a bad setting', async () => {
     const env = { NIGHTLOOM_HOME: tempFolder(), OLLAMA_HOST: await nobody(), NIGHTLOOM_SWEEP_INTERVAL: 'often' };
-    expect(await nightloom(env, 'doctor')).toEqual({
-      code: 2,
+    expect(await nightloom(['doctor'], env)).toMatchObject({
+      status: 2,
       stdout: expect.stringMatching(/FAILED +settings.*NIGHTLOOM_SWEEP_INTERVAL/s),
     });
   });

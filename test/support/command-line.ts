@@ -1,14 +1,14 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
+import { vi } from 'vitest';
 import { packagePath } from '../../adapters/package-root.ts';
 import { httpClient } from './nightloom.ts';
 import { tempFolder, until, whenFinished } from './servers.ts';
 
+const SETTING = /^(NIGHTLOOM_(?!CACHE)|TEMPORAL_|OLLAMA_|DATABASE_URL)/;
+
 /** None of the developer's own settings may reach the process under test. */
-const inherited = () =>
-  Object.fromEntries(
-    Object.entries(process.env).filter(([name]) => !/^(NIGHTLOOM_(?!CACHE)|TEMPORAL_|OLLAMA_|DATABASE_URL)/.test(name)),
-  );
+const inherited = () => Object.fromEntries(Object.entries(process.env).filter(([name]) => !SETTING.test(name)));
 
 /** The built command line in a process of its own, which is stopped when the test finishes. */
 export function spawnNightloom(args, env, { cwd = tempFolder(), program = packagePath('dist/cli/main.js') } = {}) {
@@ -31,8 +31,47 @@ export function spawnNightloom(args, env, { cwd = tempFolder(), program = packag
   return { child, output, exited, kill };
 }
 
-export async function nightloom(args, env, options?) {
-  const result = await spawnNightloom(args, env, options).exited;
+let turn: Promise<unknown> = Promise.resolve();
+
+/** Loading the program costs far more than most commands do. They borrow this process's surroundings, one at a time. */
+function runInProcess(args, env, { cwd = tempFolder() } = {}) {
+  const ended = turn.then(async () => {
+    const { runCommandLine } = await import('../../cli/program.ts');
+    const output = { stdout: '', stderr: '' };
+    const before = { env: process.env, cwd: process.cwd() };
+    const spies = (['stdout', 'stderr'] as const).map((name) =>
+      vi.spyOn(process[name], 'write').mockImplementation((text) => {
+        output[name] += text;
+        return true;
+      }),
+    );
+    process.env = { ...inherited(), ...env };
+    process.chdir(cwd);
+    try {
+      await runCommandLine(args);
+      return { status: process.exitCode ?? 0, ...output };
+    } finally {
+      for (const spy of spies) spy.mockRestore();
+      [process.env, process.exitCode] = [before.env, undefined];
+      process.chdir(before.cwd);
+    }
+  });
+  turn = ended.catch(() => {});
+  return ended;
+}
+
+/**
+ * Runs a command to its end. It gets a process of its own if it serves, if it uses the standard streams as files, if
+ * `env` holds more than Nightloom's settings, or if `ownProcess` or `program` asks for one.
+ */
+export async function nightloom(args, env, options: any = {}) {
+  const apart =
+    options.ownProcess ||
+    options.program ||
+    ['up', 'worker', 'mcp'].includes(args[0]) ||
+    args.includes('-') ||
+    Object.keys(env).some((name) => !SETTING.test(name));
+  const result = await (apart ? spawnNightloom(args, env, options).exited : runInProcess(args, env, options));
   return { ...result, json: args.includes('--json') && result.stdout ? JSON.parse(result.stdout) : undefined };
 }
 

@@ -4,12 +4,13 @@ import { CATALOGUE } from '../activities/catalogue.ts';
 import { allSteps, usesModel } from '../activities/job.ts';
 import { itemKey } from '../core/run.ts';
 import { drainOutbox } from '../store/change-log.ts';
-import { raw, sql } from '../store/database.ts';
+import { sql } from '../store/database.ts';
 import { listSetAside } from '../store/failures.ts';
 import { FIXTURES } from './checklist-fixtures.ts';
 import { privateServers, startNightloom } from './support/nightloom.ts';
 import { until } from './support/servers.ts';
 import { endedRun, runsOf } from './support/small-jobs.ts';
+import { allRows } from './support/worlds.ts';
 
 const WORDS = { ana: ['Juniper', 'Marigold', 'Tamarind'], mei: ['Bergamot', 'Osmanthus', 'Saffron'] };
 const USERS = Object.keys(WORDS);
@@ -26,15 +27,9 @@ const bodyAbout = (word) => `${word} grows here. We like ${word}, see [[${word}]
 const callsOf = ({ ollama }) => ollama.calls.length + ollama.embeddings.length;
 const wordsIn = (text, words = EVERY_WORD) => words.filter((word) => text.toLowerCase().includes(word.toLowerCase()));
 
-/** Every row as JSON, by table. */
 async function tables({ db }, except: string[] = []): Promise<Record<string, string[]>> {
-  const all = {};
-  for (const { name } of await db.rows(sql`SELECT tablename AS name FROM pg_tables WHERE schemaname = 'nightloom'`)) {
-    if (except.includes(name)) continue;
-    const rows = await db.rows(sql`SELECT to_jsonb(t)::text AS row FROM nightloom.${raw(name)} t ORDER BY 1`);
-    all[name] = rows.map(({ row }) => row).filter((row) => !isMarker(row));
-  }
-  return all;
+  const kept = Object.entries(await allRows(db)).filter(([name]) => !except.includes(name));
+  return Object.fromEntries(kept.map(([name, rows]) => [name, rows.filter((row) => !isMarker(row))]));
 }
 
 const textOf = (value) =>
@@ -54,8 +49,20 @@ function tampered(job, name, around) {
   };
 }
 
-async function prepare(job) {
-  const [fixture, servers] = await Promise.all([FIXTURES[job.name](), privateServers()]);
+/** Jobs of one kind take the same paths through the workflows, so the first of each kind meets a real Temporal. */
+const kindOf = (job) =>
+  [
+    job.shape,
+    ...new Set(
+      allSteps(job)
+        .map(({ executor }) => executor)
+        .sort(),
+    ),
+  ].join();
+const leadsItsKind = (job) => CATALOGUE.find((other) => kindOf(other) === kindOf(job)) === job;
+
+async function prepare(job, options?) {
+  const [fixture, servers] = await Promise.all([FIXTURES[job.name](), privateServers(options)]);
   let app;
 
   /** Users share their keys, which are no titles. */
@@ -114,7 +121,10 @@ async function expectPrivacy(app, job) {
   expect([...prompts, ...batches, ...rows].filter((text) => ownersIn(text).length > 1)).toEqual([]);
   expect(rows.filter((row) => ownersIn(row).some((user) => (JSON.parse(row).user_id ?? user) !== user))).toEqual([]);
 
-  const derived = Object.values(await tables(app, INDEX)).flat();
+  // A document's bytes are its note as it came in.
+  const { documents, ...others } = await tables(app, INDEX);
+  const beside = documents.map((row) => JSON.stringify({ ...JSON.parse(row), bytes: undefined }));
+  const derived = [...beside, ...Object.values(others).flat()];
   expect([...prompts, ...derived].filter((text) => wordsIn(text, SECRETS).length > 0)).toEqual([]);
 
   const histories = app.inProcess ? app.inProcess.payloads.join(' ') : await historiesOf(app, job);
@@ -127,7 +137,7 @@ test('every job in the catalogue has a fixture in test/checklist-fixtures.ts', (
 
 describe.each(CATALOGUE.map((job) => [job.name, job] as const))('%s', (name, job) => {
   test('is idle when nothing is due, changes nothing in a second run, and keeps text private', async () => {
-    const world = await prepare(job);
+    const world = await prepare(job, leadsItsKind(job) ? { temporal: true } : {});
     await world.write('idle', {});
     const app = await world.start();
     async function timedRun() {

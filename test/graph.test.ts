@@ -7,13 +7,14 @@ import { numberedNotes, sentences, startGraphs } from './support/graphs.ts';
 import { until } from './support/servers.ts';
 
 let app;
-beforeAll(async () => {
+async function start(options?) {
   app = await startGraphs({
-    temporal: true,
     env: { NIGHTLOOM_EVOLVE_MIN_INTERVAL: '1h' },
     model: { models: ['qwen3.5:0.8b', 'other'] },
+    ...options,
   });
-});
+}
+beforeAll(() => start());
 afterEach(() => app.ollama.script(undefined));
 
 const labels = ({ nodes }) => nodes.map(({ label }) => label).sort();
@@ -242,6 +243,11 @@ describe('what goes away', () => {
 });
 
 describe('a long build', () => {
+  beforeAll(async () => {
+    await app.stop();
+    await start({ temporal: true });
+  });
+
   it('publishes a consistent graph as it goes, and takes a fresh write ahead of its backlog', async () => {
     const release = app.hold(() => app.callsWith('Backlog').length > 6);
     await app.write('long', numberedNotes('Backlog', 40));

@@ -36,7 +36,8 @@ function schedules(start) {
         return kept.get(id);
       }
       return {
-        describe: async () => ({ ...found(), info: { nextActionTimes: [nextTime(found().spec)] } }),
+        // A spec is read back in another form than it was given in, so it is left out, and every start-up updates it.
+        describe: async () => ({ ...found(), spec: {}, info: { nextActionTimes: [nextTime(found().spec)] } }),
         update: async (change) => void kept.set(id, change(found())),
         pause: async (note) => void Object.assign(found(), { state: { paused: true, note } }),
         unpause: async (note) => void Object.assign(found(), { state: { paused: false, note } }),

@@ -1,4 +1,5 @@
 import { Client, Connection } from '@temporalio/client';
+import { startThreads } from '../../adapters/threads.ts';
 import { runJob } from '../../api/operations/jobs.ts';
 import { startApi } from '../../api/server.ts';
 import { sql } from '../../store/database.ts';
@@ -9,6 +10,9 @@ import { wire } from '../../workers/wiring.ts';
 import { inProcessTemporal } from './in-process-temporal.ts';
 import { startScriptedOllama } from './scripted-ollama.ts';
 import { privateDatabase, privateNamespace, tempFolder, whenFinished } from './servers.ts';
+
+/** A thread takes long to load its code and keeps no state, so the services of this process share theirs. */
+const threads = startThreads();
 
 export const TOKEN = 'the-operators-token';
 
@@ -62,9 +66,10 @@ async function realTemporal() {
 
 /**
  * A private database and scripted model, and the settings that point a service at them. Workflows run in this process
- * unless `temporal` asks for a namespace on a real server, which costs several times as much.
+ * unless `temporal` asks for a namespace on a real server, which costs several times as much. `REAL_TEMPORAL=1`
+ * asks for it in every test.
  */
-export async function privateServers({ model = {}, env = {}, temporal = false } = {}) {
+export async function privateServers({ model = {}, env = {}, temporal = process.env.REAL_TEMPORAL === '1' } = {}) {
   const [{ url, db }, real, ollama] = await Promise.all([
     privateDatabase(),
     temporal ? realTemporal() : undefined,
@@ -106,6 +111,7 @@ export async function startNightloom({ env = {}, jobs, routes, model, on, schedu
   });
   servers.inProcess?.connect(wiring);
   const { services } = wiring;
+  services.threads.run = threads.run;
   const said: string[] = [];
   const stops = [wiring.close];
   async function stop() {

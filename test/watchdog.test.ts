@@ -130,7 +130,7 @@ describe('the event chain', () => {
 
 test('a Schedule that is gone is told of, and is not taken for back while it cannot be checked', async () => {
   const { job } = chore();
-  const app = await startWatched([job], { temporal: true });
+  const app = await startWatched([job]);
   await app.client.schedule.getHandle(scheduleId('chore')).delete();
   expect(await app.told()).toEqual([about(/Schedule of chore is gone/)]);
 

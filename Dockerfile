@@ -17,7 +17,7 @@ WORKDIR /app
 COPY --from=build /app/package.json ./
 COPY --from=build /app/node_modules node_modules
 COPY --from=build /app/dist dist
-COPY --from=build /app/store/migrations store/migrations
+COPY --from=build /app/platform/db/migrations platform/db/migrations
 COPY --from=build /app/plugins plugins
 COPY --from=build /app/examples examples
 ENV NODE_ENV=production NIGHTLOOM_HOME=/var/lib/nightloom NIGHTLOOM_HOST=0.0.0.0 NIGHTLOOM_PORT=7723

@@ -3,7 +3,7 @@ import { BaseSequencer, type Reporter, type TestSpecification } from 'vitest/nod
 
 /** These mock modules, set up the SDK in their own way or load pdf.js, which replaces built-ins with slow polyfills. */
 const ALONE = ['vault-sync', 'vault-watch', 'replay', 'document-formats', 'servers/conda', 'servers/postgres'].map(
-  (name) => `test/${name}.test.ts`,
+  (name) => `test/**/${name}.test.ts`,
 );
 
 /** These take longest, and would hold up the end of a run if they began late. */
@@ -70,7 +70,7 @@ export default defineConfig({
       },
       // The installed package starts its own servers. The limits leave room for a first run, which downloads them.
       { test: { name: 'package', include: ['test/package/*.test.ts'], testTimeout: 600_000, hookTimeout: 900_000 } },
-      { test: { ...EACH_FILE, name: 'histories', include: ['test/record-histories.ts'] } },
+      { test: { ...EACH_FILE, name: 'histories', include: ['test/engine/record-histories.ts'] } },
     ],
   },
 });

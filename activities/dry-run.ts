@@ -1,7 +1,7 @@
-import { drainOutbox } from '../store/change-log.ts';
-import { readBacklog, readPage } from '../store/items.ts';
+import { drainOutbox } from '../platform/db/change-log.ts';
 import type { Job } from './job.ts';
 import type { Services } from './services.ts';
+import { readBacklog, readPage } from './store/items.ts';
 import { scopeOf, worklistOf } from './worklist.ts';
 
 const PREVIEWED_ITEMS = 1000;

@@ -1,10 +1,10 @@
-import { CommandFailure, commandOutput } from '../adapters/command.ts';
-import { formatDuration } from '../core/duration.ts';
-import type { NamedExecutor } from '../core/executors.ts';
-import { storable } from '../core/markdown/limits.ts';
-import { Problem } from '../core/problem.ts';
-import type { Settings } from '../core/settings.ts';
-import { SQL_LIMIT_MS } from '../core/time-limits.ts';
+import type { NamedExecutor } from '../platform/executors.ts';
+import { storable } from '../platform/markdown/limits.ts';
+import { Problem } from '../platform/problem.ts';
+import type { Settings } from '../platform/settings.ts';
+import { CommandFailure, commandOutput } from '../platform/system/command.ts';
+import { formatDuration } from '../workflows/rules/duration.ts';
+import { SQL_LIMIT_MS } from '../workflows/rules/time-limits.ts';
 import type { Services } from './services.ts';
 
 /** On whose behalf, and in which job, an executor would run. */

@@ -1,12 +1,12 @@
 import { CancelledFailure, cancellationSignal, heartbeat } from '@temporalio/activity';
 import { ApplicationFailure } from '@temporalio/common';
-import { storable } from '../core/markdown/limits.ts';
-import { codeOf, isUnavailable, messageOf } from '../core/problem.ts';
-import { HEARTBEAT_EVERY_MS } from '../core/time-limits.ts';
-import { isConnectionLoss, isContention } from '../store/database.ts';
-import { explainRun } from '../store/runs.ts';
+import { isConnectionLoss, isContention } from '../platform/db/database.ts';
+import { storable } from '../platform/markdown/limits.ts';
+import { codeOf, isUnavailable, messageOf } from '../platform/problem.ts';
+import { HEARTBEAT_EVERY_MS } from '../workflows/rules/time-limits.ts';
 import type { Activities } from './job.ts';
 import type { Services } from './services.ts';
+import { explainRun } from './store/runs.ts';
 
 export function isOutage(error: unknown): boolean {
   if (isConnectionLoss(error) || isContention(error) || isUnavailable(error)) return true;

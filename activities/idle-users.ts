@@ -1,7 +1,9 @@
-import { MINUTE } from '../core/duration.ts';
-import { PARSER_VERSION } from '../core/parse-note.ts';
-import { SQL_LIMIT_MS } from '../core/time-limits.ts';
-import { queueUnlogged } from '../store/change-log.ts';
+import { queueUnlogged } from '../platform/db/change-log.ts';
+import { PARSER_VERSION } from '../platform/markdown/parse-note.ts';
+import { MINUTE } from '../workflows/rules/duration.ts';
+import { SQL_LIMIT_MS } from '../workflows/rules/time-limits.ts';
+import type { Job, Scope } from './job.ts';
+import type { Services } from './services.ts';
 import {
   claimComparison,
   estimatedNotes,
@@ -9,11 +11,9 @@ import {
   forgetOldestIdle,
   recordIdle,
   usersNotIdle,
-} from '../store/idle-users.ts';
-import type { Worklist } from '../store/items.ts';
-import type { Run } from '../store/runs.ts';
-import type { Job, Scope } from './job.ts';
-import type { Services } from './services.ts';
+} from './store/idle-users.ts';
+import type { Worklist } from './store/items.ts';
+import type { Run } from './store/runs.ts';
 
 /** Each backstop reads the content of one in so many idle users, so a wrong record lasts a day at the most. */
 const BACKSTOPS_FOR_ALL_USERS = 24;

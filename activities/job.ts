@@ -1,20 +1,22 @@
 import { z } from 'zod';
-import { parseDuration } from '../core/duration.ts';
-import { Problem } from '../core/problem.ts';
-import type { Prompt } from '../core/prompt.ts';
-import type { Counts, Item, RunResult } from '../core/run.ts';
-import { modelOf, type Settings } from '../core/settings.ts';
-import type { Executor } from '../core/time-limits.ts';
-import type { TimeOfDay } from '../core/time-of-day.ts';
-import type { Queryable, Sql } from '../store/database.ts';
-import type { Run } from '../store/runs.ts';
+import type { Prompt } from '../models/prompt.ts';
+import type { Queryable, Sql } from '../platform/db/database.ts';
+import { Problem } from '../platform/problem.ts';
+import { modelOf, type Settings } from '../platform/settings.ts';
+import type { TimeOfDay } from '../platform/time/time-of-day.ts';
+import { parseDuration } from '../workflows/rules/duration.ts';
+import type { Counts, Item, RunResult } from '../workflows/rules/run.ts';
+import type { Executor } from '../workflows/rules/time-limits.ts';
 import type { Services } from './services.ts';
+import type { Run } from './store/runs.ts';
 
 export interface Triggers {
   /** Runs when notes change. This brings its backstop with it: a run after start-up, and one every hour. */
   write?: boolean;
   /** Runs when `oweAppendWakeup` says that a table of its own has grown. This brings the same backstop. */
   append?: boolean;
+  /** Runs when a user's time zone changes. */
+  zone?: boolean;
   /** Runs after start-up. A number multiplies the start-up delay. */
   startup?: boolean | number;
   /** A duration such as `5m`, `sweep` for the interval of the backstops, or milliseconds from the settings. */
@@ -87,12 +89,10 @@ export type AnyPrompt = Prompt<any, any, unknown>;
 
 export type Activities = Record<string, (input: never) => Promise<unknown>>;
 
-/** A job whose work is done by a long-lived workflow for each user. Its own steps are only the backstop. */
+/** Where the key is a user, a long-lived workflow does the job's work, and its own steps are only the backstop. */
 export interface PerUser {
-  workflow: string;
   /** The steps that those workflows run. */
   steps: Step[];
-  activities(services: Services, job: Job): Activities;
   /** Work that takes turns on a queue of its own, with one slot. */
   ownQueue?(services: Services, job: Job): { name: string; activities: Activities } | undefined;
   /** The model that the user has chosen, if any. */
@@ -111,6 +111,7 @@ export interface KeyedWorkflow {
   due?: Sql;
   /** They run on the job's queue, beside its steps. */
   activities(services: Services, job: Job): Activities;
+  perUser?: PerUser;
 }
 
 export interface JobDeclaration {
@@ -126,16 +127,10 @@ export interface JobDeclaration {
   marker?(settings: Settings): string;
   /** A path in a user's settings that turns it off, beside `jobs.<name>.enabled`. */
   switch?: string[];
-  /** Other jobs rely on it, so every process serves it whatever `NIGHTLOOM_JOBS` says. */
-  essential?: boolean;
-  /** It finishes another job's work in a lane of its own, so `NIGHTLOOM_JOBS` need name only that one. */
-  partOf?: string;
+  /** It finishes the work of the job of this name, or of `all`, and is served wherever that one is. */
+  supports?: string;
   /** People count on hearing from it on time, so a pause of it is a problem of health. */
   punctual?: boolean;
-  /** It keeps times that were worked out in a user's zone, so a change of zone wakes it. */
-  followsZone?: boolean;
-  /** It must not use a model that cannot stop thinking. */
-  refusesReasoning?: boolean;
   /** Its model is `NIGHTLOOM_EMBED_MODEL`. */
   embeds?: boolean;
   /**
@@ -144,7 +139,6 @@ export interface JobDeclaration {
    */
   followsNotes?: true | ((scope: Pick<Scope, 'db' | 'settings'>) => Promise<string>);
   steps: Step[];
-  perUser?: PerUser;
   keyed?: KeyedWorkflow;
   /** Hears of a tick before its run. One from a Schedule's backfill carries a time in the past. It may hear twice. */
   onTick?(services: Services, scheduledAt: Date): Promise<void>;
@@ -177,6 +171,7 @@ const declaration = z.looseObject({
     .strictObject({
       write: z.boolean().optional(),
       append: z.boolean().optional(),
+      zone: z.boolean().optional(),
       startup: z.union([z.boolean(), z.number().positive()]).optional(),
       every: z.union([interval, callable]).optional(),
       at: callable.optional(),
@@ -218,7 +213,7 @@ export function defineJob(job: JobDeclaration): Job {
 }
 
 export function allSteps(job: Job): Step[] {
-  return [...job.steps, ...(job.perUser?.steps ?? [])];
+  return [...job.steps, ...(job.keyed?.perUser?.steps ?? [])];
 }
 
 export function modelFor(job: Job, settings: Settings): string {
@@ -227,4 +222,23 @@ export function modelFor(job: Job, settings: Settings): string {
 
 export function usesModel(job: Job): boolean {
   return allSteps(job).some((step) => step.executor === 'model');
+}
+
+export function unknownJob(jobs: readonly Job[], name: string): string {
+  return `There is no job named ${JSON.stringify(name)}. The jobs are ${jobs.map((job) => job.name).join(', ')}.`;
+}
+
+export function findJob(jobs: readonly Job[], name: string): Job {
+  const job = jobs.find((each) => each.name === name);
+  if (!job) throw new Problem('not_found', unknownJob(jobs, name));
+  return job;
+}
+
+/** Whether this process's `NIGHTLOOM_JOBS` takes the job in. */
+export function isServed({ name, supports }: Job, { jobs }: Settings): boolean {
+  return supports === 'all' || (jobs?.some((chosen) => chosen === name || chosen === supports) ?? true);
+}
+
+export function refusesReasoning(job: Job): boolean {
+  return allSteps(job).some(({ prompts }) => prompts?.some((prompt) => prompt.refusesReasoning));
 }

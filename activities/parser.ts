@@ -1,14 +1,21 @@
 import { setImmediate as breathe, setTimeout as sleep } from 'node:timers/promises';
-import type { AwakeClock } from '../adapters/awake-clock.ts';
-import type { Log } from '../adapters/log.ts';
-import { THREAD_MEMORY_MB, type Threads } from '../adapters/threads.ts';
-import { formatDuration, SECOND } from '../core/duration.ts';
-import { readFrontMatter } from '../core/front-matter.ts';
-import { parseNote } from '../core/parse-note.ts';
-import { codeOf } from '../core/problem.ts';
-import { PARSE_LIMIT_MS } from '../core/time-limits.ts';
-import { type Database, isContention } from '../store/database.ts';
-import { listUnparsed, type NoteSource, type Parse, readSources, saveParses, type Unparsed } from '../store/parses.ts';
+import { type Database, isContention } from '../platform/db/database.ts';
+import {
+  listUnparsed,
+  type NoteSource,
+  type Parse,
+  readSources,
+  saveParses,
+  type Unparsed,
+} from '../platform/db/parses.ts';
+import type { Log } from '../platform/log.ts';
+import { readFrontMatter } from '../platform/markdown/front-matter.ts';
+import { parseNote } from '../platform/markdown/parse-note.ts';
+import { codeOf } from '../platform/problem.ts';
+import { THREAD_MEMORY_MB, type Threads } from '../platform/threads.ts';
+import type { AwakeClock } from '../platform/time/awake-clock.ts';
+import { formatDuration, SECOND } from '../workflows/rules/duration.ts';
+import { PARSE_LIMIT_MS } from '../workflows/rules/time-limits.ts';
 import type { Services } from './services.ts';
 
 const PAGE_NOTES = 200;
@@ -94,7 +101,15 @@ export class Parser {
   async #inThread(source: NoteSource): Promise<Parse> {
     const limit = this.#clock.limit(PARSE_LIMIT_MS, () => new Error('Parsing took too long.'));
     try {
-      return { ...source, parsed: await this.#threads.run('parseNote', source, limit.signal), failed: false };
+      return {
+        ...source,
+        parsed: await this.#threads.run<typeof parseNote>(
+          'platform/markdown/parse-note.ts#parseNote',
+          source,
+          limit.signal,
+        ),
+        failed: false,
+      };
     } catch (error) {
       if (!limit.signal.aborted && codeOf(error) !== 'ERR_WORKER_OUT_OF_MEMORY') throw error;
       const { title, tags, aliases, indexOnly } = readFrontMatter(source.body);

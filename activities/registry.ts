@@ -1,5 +1,5 @@
-import { Problem } from '../core/problem.ts';
-import { activityName } from '../workflows/contract.ts';
+import { Problem } from '../platform/problem.ts';
+import { activityName, recheck } from '../workflows/contract.ts';
 import { guarded } from './guard.ts';
 import { type Activities, allSteps, type Job } from './job.ts';
 import type { Services } from './services.ts';
@@ -25,7 +25,6 @@ export function jobActivities(services: Services, job: Job, options: { ticks: bo
   const groups = [
     sweepActivities(services, job, options),
     stepActivities(services, job, false),
-    job.perUser?.activities(services, job) ?? {},
     job.keyed?.activities(services, job) ?? {},
   ];
   const taken = groups.flatMap(Object.keys).find((name, index, names) => names.indexOf(name) !== index);
@@ -34,11 +33,18 @@ export function jobActivities(services: Services, job: Job, options: { ticks: bo
 }
 
 export function ownQueueOf(services: Services, job: Job): { name: string; activities: Activities } | undefined {
-  const queue = job.perUser?.ownQueue?.(services, job);
+  const queue = job.keyed?.perUser?.ownQueue?.(services, job);
   return queue && { ...queue, activities: named(services, job, queue.activities) };
 }
 
 /** For the model's queue. Whoever polls it may be handed any job's call. */
 export function modelActivities(services: Services): Activities {
   return Object.assign({}, ...services.jobs.map((job) => named(services, job, stepActivities(services, job, true))));
+}
+
+/** Has a deleted user's workflows look for their user, at which they end. */
+export async function endWorkflowsOf({ jobs, dispatcher }: Services, user: string): Promise<void> {
+  await Promise.all(
+    jobs.filter((job) => job.keyed?.perUser).map((job) => dispatcher.signalUser(job.name, user, recheck)),
+  );
 }

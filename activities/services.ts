@@ -1,12 +1,11 @@
-import type { AwakeClock } from '../adapters/awake-clock.ts';
-import type { Extract } from '../adapters/documents/extractor.ts';
-import type { Log } from '../adapters/log.ts';
-import type { Ollama } from '../adapters/ollama.ts';
-import type { Threads } from '../adapters/threads.ts';
-import type { Settings } from '../core/settings.ts';
-import type { Database } from '../store/database.ts';
+import type { Gate } from '../models/gate.ts';
+import type { Ollama } from '../models/ollama.ts';
+import type { Database } from '../platform/db/database.ts';
+import type { Log } from '../platform/log.ts';
+import type { Settings } from '../platform/settings.ts';
+import type { Threads } from '../platform/threads.ts';
+import type { AwakeClock } from '../platform/time/awake-clock.ts';
 import type { Dispatcher } from '../workflows/contract.ts';
-import type { Gate } from './gate.ts';
 import type { Job } from './job.ts';
 import type { Parser } from './parser.ts';
 
@@ -20,7 +19,6 @@ export interface Services {
   ollama: Ollama;
   gate: Gate;
   parser: Parser;
-  extract: Extract;
   threads: Threads;
   clock: AwakeClock;
   log: Log;

@@ -1,7 +1,7 @@
-import { DAY, parseDuration } from '../core/duration.ts';
-import type { Trigger } from '../core/run.ts';
-import type { Settings } from '../core/settings.ts';
-import type { TimeOfDay } from '../core/time-of-day.ts';
+import type { Settings } from '../platform/settings.ts';
+import type { TimeOfDay } from '../platform/time/time-of-day.ts';
+import { DAY, parseDuration } from '../workflows/rules/duration.ts';
+import type { Trigger } from '../workflows/rules/run.ts';
 import type { Job } from './job.ts';
 
 export interface Timetable {

@@ -1,11 +1,11 @@
-import { promptVersion } from '../core/answer.ts';
-import { type Queryable, type Sql, sql } from '../store/database.ts';
-import { type Backlog, readBacklog, type Worklist } from '../store/items.ts';
-import { hasMarker, leftovers } from '../store/markers.ts';
-import type { Run } from '../store/runs.ts';
+import { promptVersion } from '../models/answer.ts';
+import { type Queryable, type Sql, sql } from '../platform/db/database.ts';
 import { findIdleUsers, withoutIdleUsers } from './idle-users.ts';
 import { type Job, modelFor, type Scope, type Step } from './job.ts';
 import type { Services } from './services.ts';
+import { type Backlog, readBacklog, type Worklist } from './store/items.ts';
+import { hasMarker, leftovers } from './store/markers.ts';
+import type { Run } from './store/runs.ts';
 
 const promptVersions = new WeakMap<Step, string>();
 
@@ -22,7 +22,7 @@ export async function scopeOf({ db, settings }: Services, job: Job, step: Step, 
   const { user, since } = occasion;
   const [run, explicit] =
     'id' in occasion ? [occasion, occasion.triggers.includes('request')] : [null, occasion.explicit];
-  const chosen = user !== null && step.executor === 'model' ? await job.perUser?.modelOf(db, user) : undefined;
+  const chosen = user !== null && step.executor === 'model' ? await job.keyed?.perUser?.modelOf(db, user) : undefined;
   const model = chosen ?? modelFor(job, settings);
   return { db, settings, user, since, explicit, run, model, recipe: recipeOf(step, model) };
 }
@@ -42,7 +42,7 @@ export async function worklistOf(job: Job, step: Step, scope: Scope, db: Queryab
     recipe,
     user,
     // Switching off a user's own workflow stops only what is automatic.
-    switches: step.ignoresSwitch || (job.perUser && explicit && user !== null) ? null : job,
+    switches: step.ignoresSwitch || (job.keyed?.perUser && explicit && user !== null) ? null : job,
     runId: scope.run?.id ?? null,
     // A step without items is the job itself, and to set it aside for a day would stop the job in silence.
     skipsBackoff: explicit || !step.due,

@@ -1,6 +1,7 @@
 #!/usr/bin/env node
-import { codeOf } from '../core/problem.ts';
-import { FAILED, runCommandLine } from './program.ts';
+// Service units and MCP clients name this file by its path.
+import { codeOf } from '../platform/problem.ts';
+import { FAILED, runCommandLine } from '../workers/cli/program.ts';
 
 // A reader such as `head` may leave early, and a terminal may close. Neither may cut the clean-up short.
 for (const stream of [process.stdout, process.stderr]) {

@@ -1,4 +1,4 @@
-import type { Line, PluginInput } from '../core/plugins/protocol.ts';
+import type { Line, PluginInput } from '../features/plugins/protocol.ts';
 
 const STEP = { entries: 200, bytes: 4 * 1024 * 1024 };
 

@@ -1,7 +1,7 @@
 import { once } from 'node:events';
 import { json } from 'node:stream/consumers';
-import type { Line, PluginInput } from '../core/plugins/protocol.ts';
-import { messageOf } from '../core/problem.ts';
+import type { Line, PluginInput } from '../features/plugins/protocol.ts';
+import { messageOf } from '../platform/problem.ts';
 
 /** The process of a shipped plugin: reads its input, writes what `sync` yields, and ends with the reason if it throws. */
 export async function serve<Settings>(sync: (input: PluginInput<Settings>) => AsyncIterable<Line>): Promise<void> {

@@ -1,9 +1,9 @@
 // Writes the typed client's table of routes, from the OpenAPI document that the routes themselves give.
 import { writeFile } from 'node:fs/promises';
-import { CATALOGUE } from '../activities/catalogue.ts';
-import { packagePath } from '../adapters/package-root.ts';
-import { clientTypes, type OpenApi } from '../api/client-types.ts';
-import { buildApp } from '../api/server.ts';
+import { packagePath } from '../platform/package-root.ts';
+import { CATALOGUE } from '../workers/features.ts';
+import { clientTypes, type OpenApi } from '../workers/http/client-types.ts';
+import { buildApp } from '../workers/http/server.ts';
 import { readSettings } from '../workers/settings.ts';
 import { wire } from '../workers/wiring.ts';
 

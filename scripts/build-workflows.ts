@@ -1,7 +1,7 @@
 // Bundles the workflows ahead of time, which spares every worker some seconds at its start.
 import { writeFile } from 'node:fs/promises';
 import { bundleWorkflowCode, DefaultLogger } from '@temporalio/worker';
-import { packagePath } from '../adapters/package-root.ts';
+import { packagePath } from '../platform/package-root.ts';
 
 const { code } = await bundleWorkflowCode({
   workflowsPath: packagePath('workflows/index.ts'),

@@ -1,5 +1,5 @@
 // Prints the bin folder of some conda-forge packages, installing them first if need be: conda-bin NAME SPEC...
-import { condaPrograms } from '../adapters/servers/conda.ts';
+import { condaPrograms } from '../workers/servers/conda.ts';
 
 const [name, ...specs] = process.argv.slice(2);
 const bin = name && (await condaPrograms(name, specs, console.error));

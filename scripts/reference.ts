@@ -1,16 +1,16 @@
 // Prints docs/reference.md from the declarations that the product itself runs on.
+
 import { Command } from 'commander';
 import { z } from 'zod';
-import { CATALOGUE } from '../activities/catalogue.ts';
 import { allSteps, type Job } from '../activities/job.ts';
 import { timetableOf } from '../activities/timetable.ts';
-import { TOOLS } from '../api/mcp/tools.ts';
-import { buildApp } from '../api/server.ts';
-import { COMMANDS } from '../cli/commands.ts';
-import { formatDuration } from '../core/duration.ts';
-import { formatTimeOfDay } from '../core/time-of-day.ts';
+import { formatTimeOfDay } from '../platform/time/time-of-day.ts';
+import { addCommands } from '../workers/cli/commands.ts';
+import { CATALOGUE, TOOLS } from '../workers/features.ts';
+import { buildApp } from '../workers/http/server.ts';
 import { readSettings, variables } from '../workers/settings.ts';
 import { wire } from '../workers/wiring.ts';
+import { formatDuration } from '../workflows/rules/duration.ts';
 import { limitRows } from './reference-limits.ts';
 
 const WEEKDAYS = ['Mondays', 'Tuesdays', 'Wednesdays', 'Thursdays', 'Fridays', 'Saturdays', 'Sundays'];
@@ -94,7 +94,7 @@ function routeRow(method: string, path: string, { summary = '', parameters = [],
 }
 
 const program = new Command();
-for (const add of COMMANDS) add(program);
+addCommands(program);
 
 // Routes are only declared here, so nothing is ever connected.
 const servers = { databaseUrl: '', temporal: { address: null, namespace: 'default', embedded: true } };

@@ -1,9 +1,9 @@
 import { useEffect, useState } from 'preact/hooks';
-import { type Answer, ApiError, createClient } from '../api/client/client.ts';
+import { type Answer, ApiError, createClient } from '../workers/client/client.ts';
 import { cell } from './state.ts';
 import { t } from './words.ts';
 
-export type { Answer, Input, Item } from '../api/client/client.ts';
+export type { Answer, Input, Item } from '../workers/client/client.ts';
 
 const RECONNECT_MS = 2000;
 

@@ -5,11 +5,9 @@ import {
   WorkflowClient,
   WorkflowNotFoundError,
 } from '@temporalio/client';
-import { findJob } from '../activities/catalogue.ts';
 import type { Job } from '../activities/job.ts';
-import { pseudonym } from '../adapters/servers/temporal-seal.ts';
-import { SECOND } from '../core/duration.ts';
-import { Problem } from '../core/problem.ts';
+import { findJob } from '../activities/job.ts';
+import { Problem } from '../platform/problem.ts';
 import {
   type Dispatcher,
   keyedWorkflowId,
@@ -21,6 +19,8 @@ import {
   WORKFLOW_QUEUE,
   wake,
 } from '../workflows/contract.ts';
+import { SECOND } from '../workflows/rules/duration.ts';
+import { pseudonym } from './servers/temporal-seal.ts';
 import type { Temporal } from './temporal-client.ts';
 
 /** A worker's long poll lasts a minute, and Temporal lists it for five after that. */
@@ -48,7 +48,7 @@ export function createDispatcher({ call, ping, target }: Temporal, jobs: readonl
   const sealKey = target.key;
 
   function temporalId(id: string): string {
-    const job = jobs.find(({ name, perUser }) => perUser && id.startsWith(`${name}:`));
+    const job = jobs.find(({ name, keyed }) => keyed?.perUser && id.startsWith(`${name}:`));
     return sealKey && job ? `${job.name}:${pseudonym(sealKey, id)}` : id;
   }
 
@@ -75,7 +75,7 @@ export function createDispatcher({ call, ping, target }: Temporal, jobs: readonl
     },
 
     async signalUser(job, user, signal) {
-      const type = findJob(jobs, job).perUser?.workflow;
+      const type = findJob(jobs, job).keyed?.workflow;
       if (!type) throw new Error(`${job} has no workflow for each user.`);
       const target = {
         workflowId: temporalId(userWorkflowId(job, user)),

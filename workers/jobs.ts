@@ -2,10 +2,10 @@ import { existsSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import { resolve } from 'node:path';
 import { pathToFileURL } from 'node:url';
-import { CATALOGUE, unknownJob } from '../activities/catalogue.ts';
-import { defineJob, type Job, type JobDeclaration } from '../activities/job.ts';
-import { messageOf, Problem } from '../core/problem.ts';
-import type { Settings } from '../core/settings.ts';
+import { defineJob, isServed, type Job, type JobDeclaration, unknownJob } from '../activities/job.ts';
+import { messageOf, Problem } from '../platform/problem.ts';
+import type { Settings } from '../platform/settings.ts';
+import { CATALOGUE } from './features.ts';
 import { jobModelSetting } from './settings.ts';
 
 /** A file from the working folder, else a package that is installed there. */
@@ -53,9 +53,7 @@ export async function loadJobs({ jobModules }: Settings): Promise<Job[]> {
 }
 
 export function servedJobs(jobs: readonly Job[], settings: Settings): Job[] {
-  return jobs.filter(
-    (job) => job.essential || (settings.jobs?.some((name) => [job.name, job.partOf].includes(name)) ?? true),
-  );
+  return jobs.filter((job) => isServed(job, settings));
 }
 
 /** Settings that name a job that does not exist. */

@@ -1,17 +1,17 @@
 import { type Job, modelFor, usesModel } from '../activities/job.ts';
 import type { Services } from '../activities/services.ts';
+import { isLeftDeferred } from '../activities/store/runs.ts';
 import { outsideBacklogHours } from '../activities/sweep/pages.ts';
-import { modelMissing } from '../adapters/ollama-failures.ts';
-import { SECOND } from '../core/duration.ts';
-import { sameModel } from '../core/model-names.ts';
-import { messageOf } from '../core/problem.ts';
-import { configuredModels } from '../core/settings.ts';
-import { pgvectorSchema } from '../store/chunk-vectors.ts';
-import { sql } from '../store/database.ts';
-import { chosenModels, clearAbsences, listAbsences, modelPause } from '../store/models.ts';
-import { isLeftDeferred } from '../store/runs.ts';
-import { oweWakeup, oweWakeups } from '../store/wakeups.ts';
-import { type Loop, startLoop } from './loop.ts';
+import { pgvectorSchema } from '../features/search/index.ts';
+import { sameModel } from '../models/model-names.ts';
+import { modelMissing } from '../models/ollama-failures.ts';
+import { chosenModels, clearAbsences, listAbsences, modelPause } from '../models/store.ts';
+import { hasRows } from '../platform/db/database.ts';
+import { oweWakeup, oweWakeups } from '../platform/db/wakeups.ts';
+import { type Loop, startLoop } from '../platform/loop.ts';
+import { messageOf } from '../platform/problem.ts';
+import { configuredModels } from '../platform/settings.ts';
+import { SECOND } from '../workflows/rules/duration.ts';
 
 const LOOK_EVERY_MS = 3 * SECOND;
 const MEANWHILE = 'Links and tags do not need it, and the rest follows by itself when it is there.';
@@ -33,8 +33,9 @@ export function watchModel(services: Services, served: Job[], say: (line: string
   /** Wakes the work that waits for the model, if `wake`, and says whether there is any. */
   async function waiting(wake: boolean): Promise<boolean> {
     let found = false;
-    for (const { name, perUser } of jobs) {
-      const waits = perUser ? await db.first(sql`${perUser.waitingForModel} LIMIT 1`) : await isLeftDeferred(db, name);
+    for (const { name, keyed } of jobs) {
+      const perUser = keyed?.perUser;
+      const waits = perUser ? await hasRows(db, perUser.waitingForModel) : await isLeftDeferred(db, name);
       if (waits && wake)
         await (perUser ? oweWakeups(db, name, 'retry', perUser.waitingForModel) : oweWakeup(db, name, 'retry'));
       found ||= Boolean(waits);

@@ -1,7 +1,7 @@
 import { NamespaceNotFoundError } from '@temporalio/common';
-import { Problem } from '../core/problem.ts';
-import type { Queryable } from '../store/database.ts';
-import { databaseId } from '../store/system-configs.ts';
+import type { Queryable } from '../platform/db/database.ts';
+import { databaseId } from '../platform/db/system-configs.ts';
+import { Problem } from '../platform/problem.ts';
 import { CLAIM_WORKFLOW_ID, WORKFLOW_QUEUE } from '../workflows/contract.ts';
 import type { Temporal } from './temporal-client.ts';
 

@@ -1,10 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Job } from '../activities/job.ts';
 import type { Services } from '../activities/services.ts';
-import { SECOND } from '../core/duration.ts';
-import { backoffMs } from '../core/retry.ts';
-import { signalGapMs } from '../core/settings.ts';
-import { drainOutbox } from '../store/change-log.ts';
+import { drainOutbox } from '../platform/db/change-log.ts';
 import {
   claimWakeups,
   oweMissedAlarms,
@@ -13,9 +10,12 @@ import {
   recordUnsent,
   relayOutlook,
   type Wakeup,
-} from '../store/wakeups.ts';
+} from '../platform/db/wakeups.ts';
+import { type Loop, startLoop } from '../platform/loop.ts';
+import { signalGapMs } from '../platform/settings.ts';
 import { buildNow, contentChanged, recheck } from '../workflows/contract.ts';
-import { type Loop, startLoop } from './loop.ts';
+import { SECOND } from '../workflows/rules/duration.ts';
+import { backoffMs } from '../workflows/rules/retry.ts';
 
 const POLL_MS = 500;
 /** The least time between two passes under a stream of nudges. */
@@ -62,7 +62,8 @@ export function startRelay({ db, dispatcher, settings, log }: Services, jobs: Jo
   async function logChanges(queued: boolean) {
     const flooded = queued && (await drainOutbox(db));
     const { seq } = await relayOutlook(db, names);
-    if (seq !== relayedSeq) for (const job of listeners) await oweWriteWakeups(db, job, job.perUser !== undefined);
+    if (seq !== relayedSeq)
+      for (const job of listeners) await oweWriteWakeups(db, job, job.keyed?.perUser !== undefined);
     relayedSeq = seq;
     gatherUntil = performance.now() + (flooded ? 0 : gatherMs);
     gatherMs = Math.min(2 * gatherMs, LONGEST_GATHER_MS);

@@ -2,10 +2,10 @@ import { isDeepStrictEqual } from 'node:util';
 import { DAYS_OF_WEEK, ScheduleAlreadyRunning, type ScheduleDescription } from '@temporalio/client';
 import type { Job } from '../activities/job.ts';
 import { timetableOf } from '../activities/timetable.ts';
-import { MINUTE } from '../core/duration.ts';
-import type { Settings } from '../core/settings.ts';
-import { canonicalZone } from '../core/user-settings.ts';
+import type { Settings } from '../platform/settings.ts';
+import { canonicalZone } from '../platform/user-settings.ts';
 import { scheduleId, WORKFLOW_QUEUE } from '../workflows/contract.ts';
+import { MINUTE } from '../workflows/rules/duration.ts';
 import type { Temporal } from './temporal-client.ts';
 
 function scheduleOf(job: Job, settings: Settings) {

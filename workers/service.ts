@@ -1,11 +1,11 @@
 import type { Job } from '../activities/job.ts';
 import type { Services } from '../activities/services.ts';
+import { registerJobs } from '../activities/store/job-states.ts';
 import { timetableOf } from '../activities/timetable.ts';
-import { removeAbandonedCopies } from '../adapters/graphify/private-copy.ts';
-import { registerJobs } from '../store/job-states.ts';
+import { removeAbandonedCopies } from '../features/graph/index.ts';
+import { type Loop, startLoop } from '../platform/loop.ts';
 import { jobQueue, MODEL_QUEUE } from '../workflows/contract.ts';
 import { jobWarnings, servedJobs } from './jobs.ts';
-import { type Loop, startLoop } from './loop.ts';
 import { watchModel } from './model-watch.ts';
 import { claimNamespace } from './namespace.ts';
 import { startRelay } from './relay.ts';

@@ -1,18 +1,17 @@
 import { resolve } from 'node:path';
 import { z } from 'zod';
-import { defaultHome } from '../adapters/home.ts';
-import { isBotToken } from '../adapters/notifiers/telegram.ts';
-import { isWebhookSecret, WEBHOOK_SECRET_RULE } from '../adapters/notifiers/webhook.ts';
-import { pluginFolder } from '../adapters/plugins/installed.ts';
-import { formatDuration, parseDuration, SECOND } from '../core/duration.ts';
-import { executorSettings } from '../core/executors.ts';
-import { isCloudModel } from '../core/model-names.ts';
-import { ollamaUrl } from '../core/ollama-host.ts';
-import { hostName } from '../core/origins.ts';
-import { Problem } from '../core/problem.ts';
-import type { Settings } from '../core/settings.ts';
-import { parseHours, parseTimeOfDay } from '../core/time-of-day.ts';
-import { modelName, timeZone } from '../core/user-settings.ts';
+import { isBotToken, isWebhookSecret, WEBHOOK_SECRET_RULE } from '../features/notifications/index.ts';
+import { pluginFolder } from '../features/plugins/index.ts';
+import { isCloudModel } from '../models/model-names.ts';
+import { ollamaUrl } from '../models/ollama-host.ts';
+import { executorSettings } from '../platform/executors.ts';
+import { hostName } from '../platform/origins.ts';
+import { Problem } from '../platform/problem.ts';
+import type { Settings } from '../platform/settings.ts';
+import { parseHours, parseTimeOfDay } from '../platform/time/time-of-day.ts';
+import { modelName, timeZone } from '../platform/user-settings.ts';
+import { formatDuration, parseDuration, SECOND } from '../workflows/rules/duration.ts';
+import { defaultHome } from './home.ts';
 
 export type Environment = Record<string, string | undefined>;
 

@@ -1,9 +1,9 @@
 import type { EventEmitter } from 'node:events';
 import { Client, Connection, isGrpcServiceError } from '@temporalio/client';
 import { loadClientConnectConfig } from '@temporalio/envconfig';
-import { sealedPayloads } from '../adapters/servers/temporal-seal.ts';
-import { SECOND } from '../core/duration.ts';
-import { messageOf, Problem } from '../core/problem.ts';
+import { messageOf, Problem } from '../platform/problem.ts';
+import { SECOND } from '../workflows/rules/duration.ts';
+import { sealedPayloads } from './servers/temporal-seal.ts';
 
 const START_IT = 'Start Nightloom with `npm start` or `nightloom up`.';
 const DEADLINE_MS = 5 * SECOND;

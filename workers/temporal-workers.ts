@@ -2,14 +2,13 @@ import { DefaultLogger, NativeConnection, Runtime, Worker, type WorkerOptions } 
 import { type Job, usesModel } from '../activities/job.ts';
 import { jobActivities, modelActivities, ownQueueOf } from '../activities/registry.ts';
 import type { Services } from '../activities/services.ts';
-import type { Log } from '../adapters/log.ts';
-import { packagePath } from '../adapters/package-root.ts';
-import { sealedPayloads } from '../adapters/servers/temporal-seal.ts';
-import { COMMAND_SLOTS } from '../core/command-slots.ts';
-import { NETWORK_SLOTS } from '../core/network-slots.ts';
-import { Problem } from '../core/problem.ts';
-import { HEARTBEAT_EVERY_MS } from '../core/time-limits.ts';
+import { COMMAND_SLOTS, NETWORK_SLOTS } from '../activities/slots.ts';
+import type { Log } from '../platform/log.ts';
+import { packagePath } from '../platform/package-root.ts';
+import { Problem } from '../platform/problem.ts';
 import { jobQueue, MODEL_QUEUE, WORKFLOW_QUEUE } from '../workflows/contract.ts';
+import { HEARTBEAT_EVERY_MS } from '../workflows/rules/time-limits.ts';
+import { sealedPayloads } from './servers/temporal-seal.ts';
 import { connectionOptions, type TemporalTarget } from './temporal-client.ts';
 
 const JOB_SLOTS = 4;
@@ -29,9 +28,9 @@ const STICKY_WAIT = '5s';
  * Commands and requests come on top, so that they never keep their job from planning. A job with a workflow for each
  * user gets none for requests, since its slots also bound how many of those workflows work at once.
  */
-function slotsOf({ steps, perUser }: Job): number {
+function slotsOf({ steps, keyed }: Job): number {
   const has = (executor: string) => steps.some((step) => step.executor === executor);
-  return JOB_SLOTS + (has('command') ? COMMAND_SLOTS : 0) + (has('network') && !perUser ? NETWORK_SLOTS : 0);
+  return JOB_SLOTS + (has('command') ? COMMAND_SLOTS : 0) + (has('network') && !keyed?.perUser ? NETWORK_SLOTS : 0);
 }
 
 export interface WorkerChoice {

@@ -1,6 +1,7 @@
+import { isServed } from '../activities/job.ts';
 import type { Services } from '../activities/services.ts';
-import { SECOND } from '../core/duration.ts';
-import { endSpan, extendSpan, openSpan } from '../store/uptime.ts';
+import { endSpan, extendSpan, openSpan } from '../features/monitoring/index.ts';
+import { SECOND } from '../workflows/rules/duration.ts';
 
 const LONGEST_BEAT_MS = 4 * SECOND;
 
@@ -17,7 +18,7 @@ export function recordUptime(
   options: UptimeOptions,
 ): { stop(): Promise<void> } {
   const { db, clock, settings, log } = services;
-  const chosen = services.jobs.filter(({ name, essential }) => essential || (settings.jobs?.includes(name) ?? true));
+  const chosen = services.jobs.filter((job) => isServed(job, settings));
   const { scheduler, jobs = chosen.map(({ name }) => name) } = options;
   let span: { id: number; sleeps: number; broken: boolean } | undefined;
   let beating: Promise<void> | undefined;

@@ -1,18 +1,17 @@
-import { Gate } from '../activities/gate.ts';
 import type { Job } from '../activities/job.ts';
 import { Parser } from '../activities/parser.ts';
 import type { Services } from '../activities/services.ts';
-import { AwakeClock } from '../adapters/awake-clock.ts';
-import { createExtractor } from '../adapters/documents/extractor.ts';
-import { createLog } from '../adapters/log.ts';
-import { connectOllama } from '../adapters/ollama.ts';
-import { packagePath } from '../adapters/package-root.ts';
-import { startThreads } from '../adapters/threads.ts';
-import { messageOf, Problem } from '../core/problem.ts';
-import type { Settings } from '../core/settings.ts';
-import { type Database, openDatabase, sql } from '../store/database.ts';
-import { migrate } from '../store/migrate.ts';
-import { noteParserVersion } from '../store/parses.ts';
+import { Gate } from '../models/gate.ts';
+import { connectOllama } from '../models/ollama.ts';
+import { type Database, openDatabase, ping } from '../platform/db/database.ts';
+import { migrate } from '../platform/db/migrate.ts';
+import { noteParserVersion } from '../platform/db/parses.ts';
+import { createLog } from '../platform/log.ts';
+import { packagePath } from '../platform/package-root.ts';
+import { messageOf, Problem } from '../platform/problem.ts';
+import type { Settings } from '../platform/settings.ts';
+import { startThreads } from '../platform/threads.ts';
+import { AwakeClock } from '../platform/time/awake-clock.ts';
 import { createDispatcher } from './dispatcher.ts';
 import { type Temporal, type TemporalTarget, temporalClient } from './temporal-client.ts';
 
@@ -40,9 +39,8 @@ export function wire(settings: Settings, jobs: readonly Job[], servers: Servers)
     clock: new AwakeClock(),
     log: createLog(settings.logLevel),
   };
-  const extract = createExtractor(base.threads, base.clock);
   return {
-    services: { ...base, extract, gate: new Gate(base), parser: new Parser(base), nudge: () => {} },
+    services: { ...base, gate: new Gate(base), parser: new Parser(base), nudge: () => {} },
     temporal,
     async close() {
       base.clock.stop();
@@ -52,7 +50,7 @@ export function wire(settings: Settings, jobs: readonly Job[], servers: Servers)
 }
 
 async function reachDatabase(db: Database): Promise<void> {
-  await db.run(sql`SELECT`).catch((cause) => {
+  await ping(db).catch((cause) => {
     throw new Problem(
       'unavailable',
       `Postgres cannot be used (${messageOf(cause)}). Check DATABASE_URL, and that it is running.`,
@@ -63,6 +61,6 @@ async function reachDatabase(db: Database): Promise<void> {
 
 export async function prepareDatabase(db: Database): Promise<void> {
   await reachDatabase(db);
-  await migrate(db, packagePath('store/migrations'));
+  await migrate(db, packagePath('platform/db/migrations'));
   await noteParserVersion(db);
 }

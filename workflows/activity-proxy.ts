@@ -6,12 +6,12 @@ import {
   scheduleActivity,
   TimeoutFailure,
 } from '@temporalio/workflow';
-import type { Halt } from '../core/run.ts';
-import { activityLimitMs, type Executor, GRAPHIFY_TURN_MS, HEARTBEAT_TIMEOUT_MS } from '../core/time-limits.ts';
-import { activityName, type GateLimits, GRAPHIFY_QUEUE, jobQueue, MODEL_QUEUE, type QueuedItem } from './contract.ts';
+import { activityName, type GateLimits, jobQueue, MODEL_QUEUE, type QueuedItem } from './contract.ts';
+import type { Halt } from './rules/run.ts';
+import { activityLimitMs, type Executor, HEARTBEAT_TIMEOUT_MS } from './rules/time-limits.ts';
 
 /** Only outages reach Temporal's retries, so they have no end. An activity counts an item's failures itself. */
-function options(taskQueue: string, executor: Executor): ActivityOptions {
+export function activityOptions(taskQueue: string, executor: Executor): ActivityOptions {
   return {
     taskQueue,
     startToCloseTimeout: activityLimitMs(executor),
@@ -21,12 +21,12 @@ function options(taskQueue: string, executor: Executor): ActivityOptions {
 }
 
 export function callJob<Result>(job: string, activity: string, executor: Executor, input: unknown): Promise<Result> {
-  return scheduleActivity(activityName(job, activity), [input], options(jobQueue(job), executor));
+  return scheduleActivity(activityName(job, activity), [input], activityOptions(jobQueue(job), executor));
 }
 
 /** Gives nothing when no worker takes it in time, so that a job which nobody serves does not hold its lane. */
 export function callIfServed<Result>(job: string, activity: string, input: unknown): Promise<Result | undefined> {
-  const limited = { ...options(jobQueue(job), 'sql'), scheduleToStartTimeout: HEARTBEAT_TIMEOUT_MS };
+  const limited = { ...activityOptions(jobQueue(job), 'sql'), scheduleToStartTimeout: HEARTBEAT_TIMEOUT_MS };
   return scheduleActivity<Result>(activityName(job, activity), [input], limited).catch((error) => {
     if (error instanceof ActivityFailure && error.cause instanceof TimeoutFailure) return undefined;
     throw error;
@@ -47,7 +47,7 @@ export async function callGate(
 ): Promise<Halt | null> {
   try {
     return await scheduleActivity(activityName(at.job, at.step), [{ runId: at.runId, items: [item] }], {
-      ...options(MODEL_QUEUE, 'model'),
+      ...activityOptions(MODEL_QUEUE, 'model'),
       scheduleToStartTimeout: at.gate.queueTimeoutMs,
       priority: { priorityKey: priority, fairnessKey },
     });
@@ -56,26 +56,13 @@ export async function callGate(
   }
 }
 
-/** One run of graphify. Its queue has one slot, so it may have to wait out another user's turn. */
-export function callGraphify(
-  at: { job: string; runId: number; gate: GateLimits },
-  { priority, fairnessKey, limitMs, documents }: QueuedItem,
-): Promise<Halt | null> {
-  return scheduleActivity<Halt | null>(activityName(at.job, 'graphify'), [{ runId: at.runId, documents }], {
-    ...options(GRAPHIFY_QUEUE, 'command'),
-    startToCloseTimeout: activityLimitMs('command', limitMs),
-    scheduleToStartTimeout: GRAPHIFY_TURN_MS + at.gate.queueTimeoutMs,
-    priority: { priorityKey: priority, fairnessKey },
-  }).catch(haltOf);
-}
-
 /** One item of a `command` or `network` step, under its own time limit. */
 export function callItem(
   at: { job: string; step: string; runId: number; executor: Executor },
   { priority, fairnessKey, limitMs, ...item }: QueuedItem,
 ): Promise<Halt | null> {
   return scheduleActivity<Halt | null>(activityName(at.job, at.step), [{ runId: at.runId, items: [item], limitMs }], {
-    ...options(jobQueue(at.job), at.executor),
+    ...activityOptions(jobQueue(at.job), at.executor),
     startToCloseTimeout: activityLimitMs(at.executor, limitMs),
   }).catch(haltOf);
 }

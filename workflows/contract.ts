@@ -1,12 +1,10 @@
 import { defineQuery, defineSignal } from '@temporalio/workflow';
-import type { BuildPolicy } from '../core/debounce.ts';
-import type { RunRequest } from '../core/lane.ts';
-import type { Halt, Item, RunResult, Trigger } from '../core/run.ts';
-import type { Executor } from '../core/time-limits.ts';
+import type { RunRequest } from './rules/lane.ts';
+import type { Halt, Item, RunResult, Trigger } from './rules/run.ts';
+import type { Executor } from './rules/time-limits.ts';
 
 export const WORKFLOW_QUEUE = 'nightloom';
 export const MODEL_QUEUE = 'nightloom-model';
-export const GRAPHIFY_QUEUE = 'nightloom-graphify';
 /** Each job has a queue of its own, so that it can use up nobody's slots but its own. */
 export const jobQueue = (job: string) => `nightloom-job-${job}`;
 export const CLAIM_WORKFLOW_ID = 'nightloom-claim';
@@ -38,12 +36,10 @@ export interface QueuedItem extends Item {
   fairnessKey: string;
   /** Its own time limit. */
   limitMs?: number;
-  /** It stands for a run of graphify over this many documents. */
-  documents?: number;
 }
 
-export interface Page {
-  items: QueuedItem[];
+export interface Page<Work extends QueuedItem = QueuedItem> {
+  items: Work[];
   /** Ask again even though there are no items: notes are still being parsed. */
   more: boolean;
   halt: Halt | null;
@@ -66,7 +62,7 @@ export interface GateLimits {
 export interface StepPlan {
   name: string;
   executor: Executor;
-  /** How many of a `network` step's items run side by side. A run that began without it takes them page by page. */
+  /** How many of a `network` or `command` step's items run side by side. */
   width?: number;
 }
 
@@ -109,45 +105,10 @@ export interface SweepActivities {
 
 export type StepActivity = (work: { runId: number; items: Item[]; limitMs?: number }) => Promise<Halt | null>;
 
-export interface GraphPolicy extends BuildPolicy {
-  builds: number;
-  /** The time of the last write, if the graph is behind. */
-  behindSince: number | null;
-}
-
-export interface Build {
-  runId: number;
-  gate: GateLimits;
-  publishEveryMs: number;
-}
-
-export type GraphifyActivity = (work: { runId: number; documents: number }) => Promise<Halt | null>;
-
-/** Beside these, `extract` is a `StepActivity` on the model's queue. */
-export interface GraphActivities {
-  /** Null when the user is gone. */
-  policy(ask: { user: string }): Promise<GraphPolicy | null>;
-  beginBuild(start: { key: string; user: string; trigger: Trigger; setbacks: number }): Promise<Build | Ending>;
-  publish(ask: { runId: number }): Promise<{ more: boolean }>;
-  nextChunks(ask: { runId: number; busy: string[] }): Promise<Page>;
-  finishBuild(end: RunEnd): Promise<Ending>;
-}
-
 /** The argument of a job's keyed workflow. */
 export interface Keyed {
   job: string;
   key: string;
-}
-
-/** `gone`: the user was deleted, or has another subscription. */
-export type RenewalOutcome = { outcome: 'paid' | 'expired' | 'cancelled' | 'gone' };
-export type RenewalTurn = RenewalOutcome | { charge: true } | { waitMs: number };
-
-export interface RenewalActivities {
-  /** Does what needs only Postgres, and says what comes next. */
-  advance(renewal: { key: string }): Promise<RenewalTurn>;
-  /** Asks the webhook and records its answer. Null when the charge is no longer open. */
-  charge(renewal: { key: string }): Promise<'paid' | 'declined' | 'unknown' | null>;
 }
 
 export interface ScheduleState {

@@ -1,10 +1,10 @@
 import { condition, workflowInfo } from '@temporalio/workflow';
-import { SECOND } from '../core/duration.ts';
-import { backoffMs } from '../core/retry.ts';
-import { type Halt, itemKey } from '../core/run.ts';
 import { haltOf } from './activity-proxy.ts';
 import type { Page, QueuedItem } from './contract.ts';
 import { historyIsLong } from './history.ts';
+import { SECOND } from './rules/duration.ts';
+import { backoffMs } from './rules/retry.ts';
+import { type Halt, itemKey } from './rules/run.ts';
 
 /** `unfinished`: the history is long, so continue as new and then go on. */
 export type PumpEnd = Halt | 'drained' | 'unfinished';
@@ -15,10 +15,10 @@ export type PumpEnd = Halt | 'drained' | 'unfinished';
  * work that comes due while they are out, at once when the count of `wakeups` grows, and puts off continuing as new,
  * which would have to wait for them.
  */
-export async function pump(
+export async function pump<Work extends QueuedItem>(
   width: number,
-  nextPage: (busy: string[]) => Promise<Page>,
-  call: (item: QueuedItem) => Promise<Halt | null>,
+  nextPage: (busy: string[]) => Promise<Page<Work>>,
+  call: (item: Work) => Promise<Halt | null>,
   { longCalls = false, wakeups = (): number => 0 } = {},
 ): Promise<PumpEnd> {
   const busy = new Set<string>();
@@ -26,7 +26,7 @@ export async function pump(
   let thrown: unknown;
   let looks = 0;
 
-  async function start(item: QueuedItem) {
+  async function start(item: Work) {
     busy.add(itemKey(item));
     try {
       const halt = await call(item);
@@ -40,7 +40,7 @@ export async function pump(
   while (!end && !thrown) {
     const [asked, heard] = [[...busy], wakeups()];
     const changed = () => busy.size < asked.length || wakeups() > heard;
-    const page = await nextPage(asked).catch((error): Page => ({ items: [], more: false, halt: haltOf(error) }));
+    const page = await nextPage(asked).catch((error): Page<Work> => ({ items: [], more: false, halt: haltOf(error) }));
     for (const item of page.items) {
       await condition(() => busy.size < width);
       if (!end && !thrown) void start(item);

@@ -1,7 +1,8 @@
 import { condition, continueAsNew, setHandler } from '@temporalio/workflow';
 import { activitiesOf } from './activity-proxy.ts';
-import { type Keyed, type RenewalActivities, type RenewalOutcome, recheck } from './contract.ts';
+import { type Keyed, recheck } from './contract.ts';
 import { historyIsLong } from './history.ts';
+import type { RenewalActivities, RenewalOutcome } from './renewal-contract.ts';
 
 /**
  * Sees one period of one subscription through to its payment or its expiry. All that it knows is in Postgres, so one

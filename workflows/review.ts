@@ -1,4 +1,4 @@
-import type { RunResult } from '../core/run.ts';
+import type { RunResult } from './rules/run.ts';
 import { sweep } from './sweep.ts';
 
 /**

@@ -1,10 +1,12 @@
-import { COMMAND_SLOTS } from '../core/command-slots.ts';
-import type { RunRequest } from '../core/lane.ts';
-import type { Halt } from '../core/run.ts';
 import { activitiesOf, callGate, callItem, callJob, haltOf } from './activity-proxy.ts';
 import type { StepPlan, Sweep, SweepActivities } from './contract.ts';
 import { historyIsLong } from './history.ts';
 import { type PumpEnd, pump } from './pump.ts';
+import type { RunRequest } from './rules/lane.ts';
+import type { Halt } from './rules/run.ts';
+
+/** For a run that 0.1.0 began, whose plan has no width. Its replay depends on this number. */
+const UNPLANNED_COMMAND_WIDTH = 6;
 
 /** A run under way. It is plain data, so that it can be carried over a continue-as-new. */
 export interface SweepRun extends Sweep {
@@ -26,7 +28,7 @@ async function runStep(run: SweepRun, { name, executor, width }: StepPlan, wakeu
     return page;
   }
 
-  const slots = executor === 'command' ? COMMAND_SLOTS : width;
+  const slots = width ?? (executor === 'command' ? UNPLANNED_COMMAND_WIDTH : undefined);
   if (slots)
     return pump(slots, nextPage, (item) => callItem({ job, step: name, runId, executor }, item), {
       longCalls: true,

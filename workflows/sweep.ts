@@ -1,10 +1,10 @@
 import { condition, continueAsNew, getExternalWorkflowHandle, setHandler, uuid4 } from '@temporalio/workflow';
-import { MINUTE } from '../core/duration.ts';
-import { enqueue, type Round, type RunRequest, takeTurn } from '../core/lane.ts';
-import type { RunResult } from '../core/run.ts';
 import { activitiesOf, callIfServed, haltOf } from './activity-proxy.ts';
 import { type Ending, type RunStart, runEnded, type Sweep, type SweepActivities, wake } from './contract.ts';
 import { historyIsLong } from './history.ts';
+import { MINUTE } from './rules/duration.ts';
+import { enqueue, type Round, type RunRequest, takeTurn } from './rules/lane.ts';
+import type { RunResult } from './rules/run.ts';
 import { advance, type SweepRun } from './sweep-run.ts';
 
 interface Lane extends Round {

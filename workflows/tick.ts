@@ -1,7 +1,7 @@
 import { ApplicationFailure, condition, setHandler, workflowInfo } from '@temporalio/workflow';
-import type { RunResult } from '../core/run.ts';
 import { activitiesOf } from './activity-proxy.ts';
 import { runEnded, type SweepActivities } from './contract.ts';
+import type { RunResult } from './rules/run.ts';
 
 function scheduledAt(): number {
   const { searchAttributes, startTime } = workflowInfo();

@@ -1,21 +1,21 @@
 import { activityInfo } from '@temporalio/activity';
-import { MINUTE, SECOND } from '../../core/duration.ts';
-import { storable } from '../../core/markdown/limits.ts';
-import { NETWORK_SLOTS } from '../../core/network-slots.ts';
-import { codeOf, messageOf } from '../../core/problem.ts';
-import { backoffMs } from '../../core/retry.ts';
-import type { Trigger } from '../../core/run.ts';
-import { drainOutbox } from '../../store/change-log.ts';
-import { countRescued, recordHeard } from '../../store/job-states.ts';
-import { dropOtherMarkers } from '../../store/markers.ts';
-import { addCounts, explainRun, findRun, openRun, resultOf } from '../../store/runs.ts';
-import { findUser } from '../../store/users.ts';
-import { hearAppends } from '../../store/wakeups.ts';
+import { drainOutbox } from '../../platform/db/change-log.ts';
+import { findUser } from '../../platform/db/users.ts';
+import { hearAppends } from '../../platform/db/wakeups.ts';
+import { storable } from '../../platform/markdown/limits.ts';
+import { codeOf, messageOf } from '../../platform/problem.ts';
 import type { Page, RunStart, SweepActivities } from '../../workflows/contract.ts';
+import { MINUTE, SECOND } from '../../workflows/rules/duration.ts';
+import { backoffMs } from '../../workflows/rules/retry.ts';
+import type { Trigger } from '../../workflows/rules/run.ts';
 import { isOutage } from '../guard.ts';
 import { compareWithLog, doubtIdleUsers } from '../idle-users.ts';
 import type { Job } from '../job.ts';
 import type { Services } from '../services.ts';
+import { COMMAND_SLOTS, NETWORK_SLOTS } from '../slots.ts';
+import { countRescued, recordHeard } from '../store/job-states.ts';
+import { dropOtherMarkers } from '../store/markers.ts';
+import { addCounts, explainRun, findRun, openRun, resultOf } from '../store/runs.ts';
 import { isBackstop, timetableOf } from '../timetable.ts';
 import { recordIdleUsers } from '../worklist.ts';
 import { endRun, NO_RUN } from './ending.ts';
@@ -94,6 +94,7 @@ export function sweepActivities(services: Services, job: Job, { ticks }: { ticks
         name,
         executor,
         ...(executor === 'network' && { width: NETWORK_SLOTS }),
+        ...(executor === 'command' && { width: COMMAND_SLOTS }),
       }));
       return { runId: run.id, steps, ahead, gate: gateLimits(settings) };
     },

@@ -1,12 +1,19 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { SECOND } from '../../core/duration.ts';
-import { backoffMs } from '../../core/retry.ts';
-import { type Counts, type Item, itemKey } from '../../core/run.ts';
-import { type Database, giveWay, isConnectionLoss, isContention, lock, type Queryable } from '../../store/database.ts';
-import { findOwed, markDone } from '../../store/items.ts';
-import { holdNote } from '../../store/notes.ts';
-import { addItemCounts, type Run } from '../../store/runs.ts';
+import {
+  type Database,
+  giveWay,
+  isConnectionLoss,
+  isContention,
+  lock,
+  type Queryable,
+} from '../../platform/db/database.ts';
+import { holdNote } from '../../platform/db/notes.ts';
+import { SECOND } from '../../workflows/rules/duration.ts';
+import { backoffMs } from '../../workflows/rules/retry.ts';
+import { type Counts, type Item, itemKey } from '../../workflows/rules/run.ts';
 import type { Job, Scope, Step, StepContext } from '../job.ts';
+import { findOwed, markDone } from '../store/items.ts';
+import { addItemCounts, type Run } from '../store/runs.ts';
 import { worklistOf } from '../worklist.ts';
 
 const CONTENDED_TRIES = 6;

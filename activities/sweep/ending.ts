@@ -1,15 +1,15 @@
-import { formatDuration, MINUTE } from '../../core/duration.ts';
-import { backoffMs } from '../../core/retry.ts';
-import { type Halt, type Outcome, outcomeOf } from '../../core/run.ts';
-import type { Settings } from '../../core/settings.ts';
-import type { Queryable } from '../../store/database.ts';
-import { type Backlog, dropStaleFailures } from '../../store/items.ts';
-import { recordSuccess } from '../../store/job-states.ts';
-import { closeRun, findRun, pruneRuns, type Run } from '../../store/runs.ts';
-import { setAlarm } from '../../store/wakeups.ts';
+import type { Queryable } from '../../platform/db/database.ts';
+import { setAlarm } from '../../platform/db/wakeups.ts';
+import type { Settings } from '../../platform/settings.ts';
 import type { Ending, RunEnd } from '../../workflows/contract.ts';
+import { formatDuration, MINUTE } from '../../workflows/rules/duration.ts';
+import { backoffMs } from '../../workflows/rules/retry.ts';
+import { type Halt, type Outcome, outcomeOf } from '../../workflows/rules/run.ts';
 import type { Job, Step } from '../job.ts';
 import type { Services } from '../services.ts';
+import { type Backlog, dropStaleFailures } from '../store/items.ts';
+import { recordSuccess } from '../store/job-states.ts';
+import { closeRun, findRun, pruneRuns, type Run } from '../store/runs.ts';
 import { backlogOf, recordIdleUsers, scopeOf, wholeListOf } from '../worklist.ts';
 import { markIfWhole } from './marker.ts';
 

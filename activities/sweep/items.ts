@@ -1,18 +1,19 @@
 import { activityInfo, cancellationSignal } from '@temporalio/activity';
-import { formatDuration, SECOND } from '../../core/duration.ts';
-import { clip, storable } from '../../core/markdown/limits.ts';
-import { BadAnswer, ModelAway } from '../../core/model-errors.ts';
-import { codeOf, isUnavailable, messageOf, Problem } from '../../core/problem.ts';
-import { afterFailure, type Blame, Hopeless } from '../../core/retry.ts';
-import type { Halt } from '../../core/run.ts';
-import { itemLimitMs, SLICE_MS } from '../../core/time-limits.ts';
-import { isConnectionLoss, isContention, sql } from '../../store/database.ts';
-import { recordFailure } from '../../store/failures.ts';
-import { findOwed } from '../../store/items.ts';
-import { addItemCounts, explainRun, findRun } from '../../store/runs.ts';
+import { BadAnswer, ModelAway } from '../../models/errors.ts';
+import { isConnectionLoss, isContention, ping } from '../../platform/db/database.ts';
+import { clip, storable } from '../../platform/markdown/limits.ts';
+import { codeOf, isUnavailable, messageOf, Problem } from '../../platform/problem.ts';
 import type { StepActivity } from '../../workflows/contract.ts';
+import { formatDuration, SECOND } from '../../workflows/rules/duration.ts';
+import { afterFailure, type Blame, Hopeless } from '../../workflows/rules/retry.ts';
+import type { Halt } from '../../workflows/rules/run.ts';
+import { itemLimitMs, SLICE_MS } from '../../workflows/rules/time-limits.ts';
 import type { Job, Step, StepContext } from '../job.ts';
+import { refusesReasoning } from '../job.ts';
 import type { Services } from '../services.ts';
+import { recordFailure } from '../store/failures.ts';
+import { findOwed } from '../store/items.ts';
+import { addItemCounts, explainRun, findRun } from '../store/runs.ts';
 import { scopeOf, worklistOf } from '../worklist.ts';
 import { commitOf, type ItemAt, persistently } from './commit.ts';
 
@@ -49,7 +50,7 @@ export async function blame({ db, settings, log }: Services, at: ItemAt, error: 
 async function requirePostgres({ db, clock }: Services, { executor }: Step): Promise<void> {
   const silent = () => new Problem('unavailable', 'Postgres does not answer.');
   await clock
-    .within(PROBE_LIMIT_MS, silent, cancellationSignal(), () => db.run(sql`SELECT`))
+    .within(PROBE_LIMIT_MS, silent, cancellationSignal(), () => ping(db))
     .catch((error) => {
       if (executor !== 'sql' || !isUnavailable(error)) throw error;
     });
@@ -69,7 +70,7 @@ async function runItem(services: Services, at: ItemAt, ownMs?: number): Promise<
     const asker = {
       job: job.name,
       model: scope.model,
-      refusesReasoning: job.refusesReasoning ?? false,
+      refusesReasoning: refusesReasoning(job),
       retry: typeof owed?.attempts === 'number',
       lastTry: afterFailure('answer', owed?.attempts ?? undefined, 0).setAside,
       waitedMs: Math.max(0, Date.now() - activityInfo().currentAttemptScheduledTimestampMs),

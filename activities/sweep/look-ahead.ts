@@ -1,7 +1,7 @@
-import type { Run } from '../../store/runs.ts';
 import type { Ahead, Page } from '../../workflows/contract.ts';
 import type { Job, Step } from '../job.ts';
 import type { Services } from '../services.ts';
+import type { Run } from '../store/runs.ts';
 import { nextPage } from './pages.ts';
 
 export const isLast = ({ items, more, halt }: Page) => items.length === 0 && !more && !halt;

@@ -1,9 +1,9 @@
-import type { Queryable } from '../../store/database.ts';
-import { readBacklog } from '../../store/items.ts';
-import { hasMarker, leaveMarker, tryLockMarker } from '../../store/markers.ts';
-import type { Run } from '../../store/runs.ts';
+import type { Queryable } from '../../platform/db/database.ts';
 import type { Job } from '../job.ts';
 import type { Services } from '../services.ts';
+import { readBacklog } from '../store/items.ts';
+import { hasMarker, leaveMarker, tryLockMarker } from '../store/markers.ts';
+import type { Run } from '../store/runs.ts';
 import { scopeOf, worklistOf } from '../worklist.ts';
 
 /**

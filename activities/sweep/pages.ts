@@ -1,15 +1,14 @@
-import { NETWORK_SLOTS, SLOTS_FOR_ONE_HOST } from '../../core/network-slots.ts';
-import type { Settings } from '../../core/settings.ts';
-import { formatTimeOfDay, withinHours } from '../../core/time-of-day.ts';
-import { readNetworkPage, readPage } from '../../store/items.ts';
-import { modelPause } from '../../store/models.ts';
-import { explainRun, type Run } from '../../store/runs.ts';
-import type { GateLimits, Page } from '../../workflows/contract.ts';
-import { MODEL_PAUSED } from '../gate.ts';
+import { MODEL_PAUSED } from '../../models/gate.ts';
+import { modelPause } from '../../models/store.ts';
+import type { Settings } from '../../platform/settings.ts';
+import { formatTimeOfDay, withinHours } from '../../platform/time/time-of-day.ts';
+import type { GateLimits, Page, QueuedItem } from '../../workflows/contract.ts';
 import type { Job, Step } from '../job.ts';
 import type { Services } from '../services.ts';
+import { fitIntoSlots, NETWORK_SLOTS, SLOTS_FOR_ONE_HOST } from '../slots.ts';
+import { readNetworkPage, readPage } from '../store/items.ts';
+import { explainRun, type Run } from '../store/runs.ts';
 import { scopeOf, wholeListOf } from '../worklist.ts';
-import { commandsToStart } from './commands.ts';
 
 const PAGE_ITEMS = { sql: 200, network: NETWORK_SLOTS, command: 10_000 };
 /** Lower numbers go first. */
@@ -67,4 +66,16 @@ export async function nextPage(
   if (step.executor !== 'network') return { items, more, halt: null };
   const limited = items.map(async (item) => ({ ...item, limitMs: await step.limitMs?.(item, scope) }));
   return { items: await Promise.all(limited), more, halt: null };
+}
+
+/** Those of a `command` step's items that can start now, each with its time limit. */
+export async function commandsToStart(
+  services: Services,
+  { job, step, run }: { job: Job; step: Step; run: Run },
+  waiting: QueuedItem[],
+  busy: string[],
+): Promise<QueuedItem[]> {
+  const scope = await scopeOf(services, job, step, run);
+  const limited = async (item: QueuedItem) => ({ ...item, limitMs: await step.limitMs?.(item, scope) });
+  return Promise.all(fitIntoSlots(waiting, busy).map(limited));
 }

@@ -1,6 +1,6 @@
 import { createHash } from 'node:crypto';
-import { clip } from '../../core/markdown/limits.ts';
-import type { Put } from '../../core/plugins/protocol.ts';
+import type { Put } from '../../features/plugins/protocol.ts';
+import { clip } from '../../platform/markdown/limits.ts';
 import type { Bookmark } from './export.ts';
 
 const oneLine = (text: string) => text.replace(/\s+/g, ' ').trim();

@@ -1,8 +1,8 @@
 import { createHash } from 'node:crypto';
-import { readBounded, reasonOf } from '../../adapters/vault/files.ts';
-import { decodeText } from '../../core/decode-text.ts';
-import type { Line, PluginInput } from '../../core/plugins/protocol.ts';
-import { NETWORK_LIMIT_MS } from '../../core/time-limits.ts';
+import type { Line, PluginInput } from '../../features/plugins/protocol.ts';
+import { readBounded, reasonOf } from '../../features/vaults/files/files.ts';
+import { decodeText } from '../../platform/text/decode-text.ts';
+import { NETWORK_LIMIT_MS } from '../../workflows/rules/time-limits.ts';
 import { isSynced, pass } from '../pass.ts';
 import { readExport } from './export.ts';
 import { notesOf } from './notes.ts';
@@ -13,7 +13,7 @@ export const MAX_EXPORT_BYTES = 50 * 1024 * 1024;
 type Input = PluginInput<{ file?: string; url?: string; index_only: boolean }>;
 
 async function download(url: string, allowPrivate: boolean): Promise<Buffer> {
-  const { request } = await import('../../adapters/outbound.ts');
+  const { request } = await import('../../platform/http/outbound.ts');
   const signal = AbortSignal.timeout(NETWORK_LIMIT_MS);
   const { status, body } = await request({ url, allowPrivate, signal, maxBytes: MAX_EXPORT_BYTES });
   if (status !== 200) throw new Error(`The link answered with status ${status}.`);

@@ -1,7 +1,7 @@
 import { lookup } from 'node:dns/promises';
 import { isIP } from 'node:net';
-import type { Network } from '../../adapters/guarded-agent.ts';
-import { isPublicAddress } from '../../core/addresses.ts';
+import { isPublicAddress } from '../../platform/http/addresses.ts';
+import type { Network } from '../../platform/http/guarded-agent.ts';
 
 const REAL_NETWORK: Network = { lookup: (host) => lookup(host, { all: true }), isPublic: isPublicAddress };
 

@@ -2,8 +2,8 @@ import { mkdtemp, readdir, stat } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { buffer } from 'node:stream/consumers';
-import { CommandFailure, commandOutput } from '../../adapters/command.ts';
-import { SECOND } from '../../core/duration.ts';
+import { CommandFailure, commandOutput } from '../../platform/system/command.ts';
+import { SECOND } from '../../workflows/rules/duration.ts';
 import { canPin, type Remote, remoteEnvironment } from './remote.ts';
 
 const MB = 1024 * 1024;

@@ -1,9 +1,9 @@
 import { posix } from 'node:path';
-import { matcherOf } from '../../adapters/vault/patterns.ts';
-import { decodeText } from '../../core/decode-text.ts';
-import { isDigestFile } from '../../core/digest-file.ts';
-import { MAX_NOTE_BYTES } from '../../core/note-limits.ts';
-import type { Line, PluginInput } from '../../core/plugins/protocol.ts';
+import type { Line, PluginInput } from '../../features/plugins/protocol.ts';
+import { isDigestFile } from '../../features/vaults/files/generated-files.ts';
+import { matcherOf } from '../../features/vaults/files/patterns.ts';
+import { MAX_NOTE_BYTES } from '../../platform/markdown/note-limits.ts';
+import { decodeText } from '../../platform/text/decode-text.ts';
 import { isSynced, pass, placeOf } from '../pass.ts';
 import { type File, fileDates, listFiles, readFiles } from './files.ts';
 import { type Git, localRepository, remoteRepository } from './repository.ts';

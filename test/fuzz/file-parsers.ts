@@ -1,9 +1,9 @@
 import { expect } from 'vitest';
-import { extractDocument } from '../../adapters/documents/extract.ts';
-import { entryNotes } from '../../adapters/feeds/entry-notes.ts';
-import { readOpml } from '../../adapters/feeds/opml.ts';
-import { readFeed } from '../../adapters/feeds/read-feed.ts';
-import { batchesOf } from '../../core/plugins/protocol.ts';
+import { extractDocument } from '../../features/documents/formats/extract.ts';
+import { entryNotes } from '../../features/feeds/entry-notes.ts';
+import { readOpml } from '../../features/feeds/opml.ts';
+import { readFeed } from '../../features/feeds/read-feed.ts';
+import { batchesOf } from '../../features/plugins/protocol.ts';
 import { readExport } from '../../plugins/bookmarks/export.ts';
 import { notesOf } from '../../plugins/bookmarks/notes.ts';
 import { xlsxParts, zip } from '../support/documents.ts';

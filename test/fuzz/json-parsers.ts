@@ -1,14 +1,14 @@
 import { createHash } from 'node:crypto';
 import { Readable } from 'node:stream';
 import { expect } from 'vitest';
-import { CATALOGUE } from '../../activities/catalogue.ts';
-import { graphPrompt } from '../../activities/jobs/graph-prompt.ts';
-import { graphifyPrompt } from '../../activities/jobs/graphify-prompt.ts';
-import { readExport } from '../../adapters/export-file.ts';
-import { answerFormat, readAnswer } from '../../core/answer.ts';
-import { groundFragment } from '../../core/graphify.ts';
-import { BadAnswer } from '../../core/model-errors.ts';
-import { batchesOf } from '../../core/plugins/protocol.ts';
+import { graphPrompt } from '../../features/graph/extraction/prompt.ts';
+import { groundFragment } from '../../features/graph/graphify/fragments.ts';
+import { graphifyPrompt } from '../../features/graph/graphify/prompt.ts';
+import { batchesOf } from '../../features/plugins/protocol.ts';
+import { readExport } from '../../features/transfer/export-file.ts';
+import { answerFormat, readAnswer } from '../../models/answer.ts';
+import { BadAnswer } from '../../models/errors.ts';
+import { CATALOGUE } from '../../workers/features.ts';
 import { expectStorable, HOLE, type Parser, pieces, unlessRefused } from './parser.ts';
 import { MARKDOWN } from './text-parsers.ts';
 

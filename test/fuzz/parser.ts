@@ -1,5 +1,5 @@
 import { expect } from 'vitest';
-import { Problem } from '../../core/problem.ts';
+import { Problem } from '../../platform/problem.ts';
 
 /** Marks the places in a frame where input goes. */
 export const HOLE = '§';

@@ -1,16 +1,16 @@
 import { expect } from 'vitest';
-import { MAX_CHUNK_BYTES } from '../../core/chunks.ts';
-import { nextFiring, readCron } from '../../core/cron.ts';
-import { decodeText } from '../../core/decode-text.ts';
-import { DAY, parseDuration } from '../../core/duration.ts';
-import { entryDate } from '../../core/feeds/entry-date.ts';
-import { readFrontMatter } from '../../core/front-matter.ts';
-import { withLf } from '../../core/markdown/front-matter-block.ts';
-import { byteLength, MAX_NAME_BYTES, storable } from '../../core/markdown/limits.ts';
-import { parseNote } from '../../core/parse-note.ts';
-import { queryWords, termOf, termsOfNote } from '../../core/search-terms.ts';
-import { readMoment } from '../../core/when/moment.ts';
-import { readWrittenDate } from '../../core/written-date.ts';
+import { entryDate } from '../../features/feeds/entry-date.ts';
+import { nextFiring, readCron } from '../../features/reminders/messages/cron.ts';
+import { readMoment } from '../../features/reminders/when/moment.ts';
+import { queryWords, termOf, termsOfNote } from '../../features/search/search-terms.ts';
+import { MAX_CHUNK_BYTES } from '../../platform/markdown/chunks.ts';
+import { readFrontMatter } from '../../platform/markdown/front-matter.ts';
+import { withLf } from '../../platform/markdown/front-matter-block.ts';
+import { byteLength, MAX_NAME_BYTES, storable } from '../../platform/markdown/limits.ts';
+import { parseNote } from '../../platform/markdown/parse-note.ts';
+import { decodeText } from '../../platform/text/decode-text.ts';
+import { readWrittenDate } from '../../platform/time/written-date.ts';
+import { DAY, parseDuration } from '../../workflows/rules/duration.ts';
 import { expectStorable, type Parser, pieces, unlessRefused } from './parser.ts';
 
 const NOW = new Date('2027-03-13T20:00:00Z');

@@ -1,8 +1,8 @@
 import { inject, type TestContext } from 'vitest';
-import { RETRY_TEMPERATURE } from '../../activities/gate.ts';
-import { connectOllama } from '../../adapters/ollama.ts';
-import { questionOf, readAnswer } from '../../core/answer.ts';
-import type { Prompt } from '../../core/prompt.ts';
+import { questionOf, readAnswer } from '../../models/answer.ts';
+import { RETRY_TEMPERATURE } from '../../models/gate.ts';
+import { connectOllama } from '../../models/ollama.ts';
+import type { Prompt } from '../../models/prompt.ts';
 
 export const real = inject('realOllama');
 

@@ -1,8 +1,8 @@
 import { beforeAll, describe, expect, test } from 'vitest';
-import { graphifyPrompt } from '../../activities/jobs/graphify-prompt.ts';
-import { withPrivateCopy } from '../../adapters/graphify/private-copy.ts';
-import { runGraphify } from '../../adapters/graphify/program.ts';
-import { groundFragment } from '../../core/graphify.ts';
+import { groundFragment } from '../../features/graph/graphify/fragments.ts';
+import { withPrivateCopy } from '../../features/graph/graphify/private-copy.ts';
+import { runGraphify } from '../../features/graph/graphify/program.ts';
+import { graphifyPrompt } from '../../features/graph/graphify/prompt.ts';
 import { INSTALL_LIMIT_MS, installGraphify } from '../support/graphify.ts';
 import { ask, TRIES } from './ask.ts';
 

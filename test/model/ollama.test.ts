@@ -1,7 +1,7 @@
 import { describe, expect, inject, test } from 'vitest';
-import { connectOllama } from '../../adapters/ollama.ts';
-import { sameModel } from '../../core/model-names.ts';
-import { CONTEXT_TOKENS } from '../../core/prompt.ts';
+import { sameModel } from '../../models/model-names.ts';
+import { connectOllama } from '../../models/ollama.ts';
+import { CONTEXT_TOKENS } from '../../models/prompt.ts';
 
 const real = inject('realOllama');
 

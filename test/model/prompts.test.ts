@@ -1,13 +1,13 @@
 import { expect, test } from 'vitest';
-import { autotagPrompt } from '../../activities/jobs/autotag-prompt.ts';
-import { draftPrompt, verdictPrompt } from '../../activities/jobs/blog-prompts.ts';
-import { conversationPrompt } from '../../activities/jobs/conversation-prompt.ts';
-import { dedupePrompt } from '../../activities/jobs/dedupe-prompt.ts';
-import { graphPrompt } from '../../activities/jobs/graph-prompt.ts';
-import { dailyReviewPrompt, weeklyReviewPrompt } from '../../activities/jobs/review-prompt.ts';
-import { rollUpPrompt, summaryPrompt } from '../../activities/jobs/summary-prompt.ts';
-import { titlePrompt } from '../../activities/jobs/title-prompt.ts';
-import { translationPrompt } from '../../activities/jobs/translation-prompt.ts';
+import { draftPrompt, verdictPrompt } from '../../features/blog/prompts.ts';
+import { dedupePrompt } from '../../features/dedupe/prompt.ts';
+import { translationPrompt } from '../../features/digests/reading/translation-prompt.ts';
+import { dailyReviewPrompt, weeklyReviewPrompt } from '../../features/digests/review-prompt.ts';
+import { rollUpPrompt, summaryPrompt } from '../../features/digests/summary-prompt.ts';
+import { graphPrompt } from '../../features/graph/extraction/prompt.ts';
+import { conversationPrompt } from '../../features/memory/conversations/prompt.ts';
+import { autotagPrompt } from '../../features/tags-titles/autotag-prompt.ts';
+import { titlePrompt } from '../../features/tags-titles/title-prompt.ts';
 import { ask, TRIES } from './ask.ts';
 
 // These show that each prompt works at all, on the easiest of inputs. `npm run eval` measures how well.

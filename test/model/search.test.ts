@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { searchIndex } from '../../activities/jobs/search-index.ts';
+import { searchIndex } from '../../features/search/search-index-job.ts';
 import { startNightloom } from '../support/nightloom.ts';
 import { until } from '../support/servers.ts';
 import { real } from './ask.ts';

@@ -4,7 +4,7 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { promisify } from 'node:util';
 import { beforeAll, describe, expect, test } from 'vitest';
-import { packagePath } from '../../adapters/package-root.ts';
+import { packagePath } from '../../platform/package-root.ts';
 import { nightloom, serve } from '../support/command-line.ts';
 import { docx, pdf } from '../support/documents.ts';
 import { TOKEN } from '../support/nightloom.ts';

@@ -2,7 +2,7 @@ import { execFile } from 'node:child_process';
 import { mkdirSync, writeFileSync } from 'node:fs';
 import { delimiter, join } from 'node:path';
 import { promisify } from 'node:util';
-import { packagePath } from '../../adapters/package-root.ts';
+import { packagePath } from '../../platform/package-root.ts';
 
 /** Without what `npm run` and git's hooks add, which leads back into the checkout. */
 const env = {

@@ -1,4 +1,4 @@
-import { startApi } from '../../api/server.ts';
+import { startApi } from '../../workers/http/server.ts';
 import { readSettings } from '../../workers/settings.ts';
 import { prepareDatabase, wire } from '../../workers/wiring.ts';
 import { httpClient, SHORT_WAITS, TOKEN } from './nightloom.ts';

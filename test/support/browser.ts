@@ -1,6 +1,6 @@
 import { chromium } from 'playwright-core';
-import { packagePath } from '../../adapters/package-root.ts';
-import { complaintOf, isProgram, isRoot, programOnPath, runProgram } from '../../adapters/servers/programs.ts';
+import { packagePath } from '../../platform/package-root.ts';
+import { complaintOf, isProgram, isRoot, programOnPath, runProgram } from '../../workers/servers/programs.ts';
 
 const NAMES = ['chromium', 'chromium-browser', 'google-chrome', 'google-chrome-stable'];
 const MAC_APPS = ['Chromium', 'Google Chrome'].map((name) => `/Applications/${name}.app/Contents/MacOS/${name}`);

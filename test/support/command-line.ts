@@ -1,7 +1,7 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { vi } from 'vitest';
-import { packagePath } from '../../adapters/package-root.ts';
+import { packagePath } from '../../platform/package-root.ts';
 import { httpClient } from './nightloom.ts';
 import { tempFolder, until, whenFinished } from './servers.ts';
 
@@ -36,7 +36,7 @@ let turn: Promise<unknown> = Promise.resolve();
 /** Loading the program costs far more than most commands do. They borrow this process's surroundings, one at a time. */
 function runInProcess(args, env, { cwd = tempFolder() } = {}) {
   const ended = turn.then(async () => {
-    const { runCommandLine } = await import('../../cli/program.ts');
+    const { runCommandLine } = await import('../../workers/cli/program.ts');
     const output = { stdout: '', stderr: '' };
     const before = { env: process.env, cwd: process.cwd() };
     const spies = (['stdout', 'stderr'] as const).map((name) =>

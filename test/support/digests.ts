@@ -1,5 +1,5 @@
 import { DateTime } from 'luxon';
-import { sql } from '../../store/database.ts';
+import { sql } from '../../platform/db/database.ts';
 
 /** A zone in which it is now about this hour, so that a test can stand before or after a due time. */
 export function zoneAtHour(hour) {

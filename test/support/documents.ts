@@ -1,6 +1,6 @@
 import { deflateSync } from 'node:zlib';
 import { zipSync } from 'fflate';
-import { sql } from '../../store/database.ts';
+import { sql } from '../../platform/db/database.ts';
 
 const OFFICE = 'http://schemas.openxmlformats.org/officeDocument/2006/relationships';
 const xmlText = (text) => String(text).replace(/[&<>"]/g, (mark) => `&#${mark.charCodeAt(0)};`);

@@ -5,10 +5,10 @@ import type { AddressInfo } from 'node:net';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import type { TestProject } from 'vitest/node';
-import { packagePath } from '../../adapters/package-root.ts';
-import { startPostgres } from '../../adapters/servers/postgres.ts';
-import { temporalProgram } from '../../adapters/servers/temporal-program.ts';
-import { messageOf } from '../../core/problem.ts';
+import { packagePath } from '../../platform/package-root.ts';
+import { messageOf } from '../../platform/problem.ts';
+import { startPostgres } from '../../workers/servers/postgres.ts';
+import { temporalProgram } from '../../workers/servers/temporal-program.ts';
 import { temporalPool } from './temporal-pool.ts';
 
 declare module 'vitest' {
@@ -32,13 +32,13 @@ export default async function setup(project: TestProject) {
       return server;
     },
     async template() {
-      const { openDatabase } = await import('../../store/database.ts');
-      const { migrate } = await import('../../store/migrate.ts');
+      const { openDatabase } = await import('../../platform/db/database.ts');
+      const { migrate } = await import('../../platform/db/migrate.ts');
       const { url } = await get('postgres');
       const admin = openDatabase(url, 1);
       await admin.pool.query('CREATE DATABASE migrated').finally(admin.close);
       const db = openDatabase(url.replace('/postgres?', '/migrated?'));
-      await migrate(db, packagePath('store/migrations')).finally(db.close);
+      await migrate(db, packagePath('platform/db/migrations')).finally(db.close);
       return { name: 'migrated' };
     },
   };

@@ -1,8 +1,8 @@
 import { existsSync } from 'node:fs';
 import { mkdir, rm, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
-import { complaintOf, programOnPath, runProgram, toolsFolder } from '../../adapters/servers/programs.ts';
-import { GRAPHIFY_PACKAGE, GRAPHIFY_VERSION } from '../../core/graphify.ts';
+import { GRAPHIFY_PACKAGE, GRAPHIFY_VERSION } from '../../features/graph/graphify/fragments.ts';
+import { complaintOf, programOnPath, runProgram, toolsFolder } from '../../workers/servers/programs.ts';
 
 export const INSTALL_LIMIT_MS = 600_000;
 

@@ -1,5 +1,5 @@
-import { graphEvolve } from '../../activities/jobs/graph-evolve.ts';
-import { sql } from '../../store/database.ts';
+import { graphEvolve } from '../../features/graph/job.ts';
+import { sql } from '../../platform/db/database.ts';
 import { startNightloom } from './nightloom.ts';
 import { until } from './servers.ts';
 

@@ -1,8 +1,8 @@
 import { defineJob } from '../../activities/job.ts';
-import { watchdog } from '../../activities/jobs/watchdog.ts';
-import { healthRoutes } from '../../api/routes/health.ts';
-import { metricsRoutes } from '../../api/routes/metrics.ts';
-import { raw, sql } from '../../store/database.ts';
+import { healthRoutes } from '../../features/monitoring/health/routes.ts';
+import { watchdog } from '../../features/monitoring/health/watchdog-job.ts';
+import { metricsRoutes } from '../../features/monitoring/metrics-routes.ts';
+import { raw, sql } from '../../platform/db/database.ts';
 import { startNightloom } from './nightloom.ts';
 import { until } from './servers.ts';
 

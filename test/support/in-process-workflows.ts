@@ -5,7 +5,7 @@ import { compileFunction } from 'node:vm';
 import { msToNumber } from '@temporalio/common';
 import * as sdk from '@temporalio/workflow';
 import { buildSync } from 'esbuild';
-import { packagePath } from '../../adapters/package-root.ts';
+import { packagePath } from '../../platform/package-root.ts';
 
 /** About what a timer, a signal or an activity adds to a history, so that workflows still continue as new. */
 const EVENTS_PER_STEP = 5;

@@ -1,6 +1,6 @@
 import { Client, StreamableHTTPClientTransport } from '@modelcontextprotocol/client';
 import { StdioClientTransport } from '@modelcontextprotocol/client/stdio';
-import { packagePath } from '../../adapters/package-root.ts';
+import { packagePath } from '../../platform/package-root.ts';
 import { tempFolder, whenFinished } from './servers.ts';
 
 /** The SDK's own client. It has listed the tools, so it checks every result against its tool's schema. */

@@ -1,8 +1,8 @@
 import { Client, Connection } from '@temporalio/client';
-import { startThreads } from '../../adapters/threads.ts';
-import { runJob } from '../../api/operations/jobs.ts';
-import { startApi } from '../../api/server.ts';
-import { sql } from '../../store/database.ts';
+import { runJob } from '../../features/jobs/jobs.ts';
+import { sql } from '../../platform/db/database.ts';
+import { startThreads } from '../../platform/threads.ts';
+import { startApi } from '../../workers/http/server.ts';
 import { loadJobs } from '../../workers/jobs.ts';
 import { startService } from '../../workers/service.ts';
 import { readSettings } from '../../workers/settings.ts';

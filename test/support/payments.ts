@@ -3,7 +3,7 @@ import { createServer } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { text } from 'node:stream/consumers';
 import { Webhook } from 'standardwebhooks';
-import { HOUR } from '../../core/duration.ts';
+import { HOUR } from '../../workflows/rules/duration.ts';
 import { until, whenFinished } from './servers.ts';
 import { newWebhookSecret } from './webhook-secret.ts';
 

@@ -3,14 +3,14 @@ import { closeSync, openSync } from 'node:fs';
 import { mkdir } from 'node:fs/promises';
 import { join } from 'node:path';
 import { setTimeout as delay } from 'node:timers/promises';
-import { condaPrograms } from '../../adapters/servers/conda.ts';
-import { freePort, LOOPBACK } from '../../adapters/servers/ports.ts';
-import { type Lock, tryLock } from '../../adapters/servers/process-lock.ts';
-import { lastLines, programOnPath, toolsFolder } from '../../adapters/servers/programs.ts';
-import { isCloudModel } from '../../core/model-names.ts';
-import { ollamaUrl } from '../../core/ollama-host.ts';
-import { messageOf } from '../../core/problem.ts';
-import { CONTEXT_TOKENS } from '../../core/prompt.ts';
+import { isCloudModel } from '../../models/model-names.ts';
+import { ollamaUrl } from '../../models/ollama-host.ts';
+import { CONTEXT_TOKENS } from '../../models/prompt.ts';
+import { messageOf } from '../../platform/problem.ts';
+import { condaPrograms } from '../../workers/servers/conda.ts';
+import { freePort, LOOPBACK } from '../../workers/servers/ports.ts';
+import { type Lock, tryLock } from '../../workers/servers/process-lock.ts';
+import { lastLines, programOnPath, toolsFolder } from '../../workers/servers/programs.ts';
 import { downloadModel, HUB_EMBEDDER, HUB_MODELS, type HubModel } from './hub-models.ts';
 
 export interface RealOllama {

@@ -1,4 +1,4 @@
-import { MAX_STATEMENT_CHARS } from '../../core/statements.ts';
+import { MAX_STATEMENT_CHARS } from '../../features/digests/reading/statements.ts';
 
 /** The sources inside a digest's prompt, in the order of their numbers. */
 export function sourcesIn(prompt: string): { label: string; text: string }[] {

@@ -1,4 +1,4 @@
-import { isEntityName } from '../../core/entity-names.ts';
+import { isEntityName } from '../../features/graph/extraction/entity-names.ts';
 import { dedupeAnswer } from './scripted-answers-dedupe.ts';
 import { digestAnswer } from './scripted-answers-digests.ts';
 

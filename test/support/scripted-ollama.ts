@@ -3,7 +3,7 @@ import { createServer, type IncomingMessage, type ServerResponse } from 'node:ht
 import type { AddressInfo } from 'node:net';
 import { json } from 'node:stream/consumers';
 import { setTimeout as delay } from 'node:timers/promises';
-import { sameModel } from '../../core/model-names.ts';
+import { sameModel } from '../../models/model-names.ts';
 import { defaultAnswer } from './scripted-answers.ts';
 import { wordVector } from './scripted-vectors.ts';
 

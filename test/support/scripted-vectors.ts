@@ -1,5 +1,5 @@
 import { createHash } from 'node:crypto';
-import { fullName } from '../../core/model-names.ts';
+import { fullName } from '../../models/model-names.ts';
 
 const DIMENSIONS = 512;
 /** Words that mean the same to the scripted model. */

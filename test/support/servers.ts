@@ -5,11 +5,11 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { inject, onTestFinished } from 'vitest';
-import { packagePath } from '../../adapters/package-root.ts';
-import { messageOf } from '../../core/problem.ts';
-import { type Database, openDatabase } from '../../store/database.ts';
+import { type Database, openDatabase } from '../../platform/db/database.ts';
+import { packagePath } from '../../platform/package-root.ts';
+import { messageOf } from '../../platform/problem.ts';
 
-export { freePort } from '../../adapters/servers/ports.ts';
+export { freePort } from '../../workers/servers/ports.ts';
 
 /** It only ends a test that would hang, so it has room for a slow machine on which four files run at once. */
 const PATIENCE_MS = 180_000;
@@ -79,12 +79,12 @@ function connect(url: string): { url: string; db: Database } {
 
 /** PGlite has a single database, so each test gets a server. */
 async function privatePglite(migrated: boolean) {
-  const { startPostgres } = await import('../../adapters/servers/postgres.ts');
-  const { migrate } = await import('../../store/migrate.ts');
+  const { startPostgres } = await import('../../workers/servers/postgres.ts');
+  const { migrate } = await import('../../platform/db/migrate.ts');
   const server = await startPostgres({ home: tempFolder(), say: () => {}, engine: 'pglite' });
   whenFinished(server.stop);
   const connection = connect(server.url);
-  if (migrated) await migrate(connection.db, packagePath('store/migrations'));
+  if (migrated) await migrate(connection.db, packagePath('platform/db/migrations'));
   return connection;
 }
 

@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { defineJob } from '../../activities/job.ts';
-import { sql } from '../../store/database.ts';
-import { listRuns } from '../../store/runs.ts';
+import { listRuns } from '../../activities/store/runs.ts';
+import { sql } from '../../platform/db/database.ts';
 import { until } from './servers.ts';
 
 /** No test lasts until its tick. */

@@ -1,6 +1,6 @@
 import type { Services } from '../../activities/services.ts';
-import { drainOutbox } from '../../store/change-log.ts';
-import { type Queryable, sql } from '../../store/database.ts';
+import { drainOutbox } from '../../platform/db/change-log.ts';
+import { type Queryable, sql } from '../../platform/db/database.ts';
 import { until } from './servers.ts';
 
 /** What readers see of a note, beside its body. */

@@ -1,5 +1,5 @@
 import { join } from 'node:path';
-import { startTemporal } from '../../adapters/servers/temporal.ts';
+import { startTemporal } from '../../workers/servers/temporal.ts';
 
 const NAMESPACES_PER_SERVER = 80;
 

@@ -1,16 +1,16 @@
 import { mkdirSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { AwakeClock } from '../../adapters/awake-clock.ts';
-import { createExtractor } from '../../adapters/documents/extractor.ts';
-import { startThreads } from '../../adapters/threads.ts';
-import { sql } from '../../store/database.ts';
+import { createExtractor } from '../../features/documents/extractor.ts';
 import {
   syncVault,
   type VaultOptions,
   type VaultReport,
   type WatchOptions,
   watchVault,
-} from '../../workers/vault-sync.ts';
+} from '../../features/vaults/sync/sync.ts';
+import { sql } from '../../platform/db/database.ts';
+import { startThreads } from '../../platform/threads.ts';
+import { AwakeClock } from '../../platform/time/awake-clock.ts';
 import { privateDatabase, tempFolder, whenFinished } from './servers.ts';
 
 type Files = Record<string, string | Buffer>;
@@ -31,7 +31,7 @@ export function manyNotes(count: number, prefix = 'note'): Files {
 
 let database: ReturnType<typeof privateDatabase>;
 let users = 0;
-export const extract = createExtractor(startThreads(), new AwakeClock());
+export const extract = createExtractor({ threads: startThreads(), clock: new AwakeClock() });
 
 /** For `beforeAll`. The tests of a file share a database, each as a user of its own. */
 export async function shareDatabase(): Promise<void> {

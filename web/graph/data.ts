@@ -1,4 +1,4 @@
-import type { Answer } from '../../api/client/client.ts';
+import type { Answer } from '../../workers/client/client.ts';
 
 export type GraphData = Exclude<Answer<'get', '/v1/users/{user}/graph'>, string>;
 export type Node = GraphData['nodes'][number];

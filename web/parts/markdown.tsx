@@ -1,8 +1,8 @@
 import type { Token } from 'markdown-it';
 import { type ComponentChildren, h } from 'preact';
 import { useMemo, useState } from 'preact/hooks';
-import { dialectParser } from '../../core/markdown/dialect.ts';
-import { findFrontMatter } from '../../core/markdown/front-matter-block.ts';
+import { dialectParser } from '../../platform/markdown/dialect.ts';
+import { findFrontMatter } from '../../platform/markdown/front-matter-block.ts';
 import { t } from '../words.ts';
 
 const parser = dialectParser();

@@ -1,8 +1,0 @@
-import { signalGapMs } from '../core/settings.ts';
-import type { Rest } from '../store/openings.ts';
-import type { Scope } from './job.ts';
-
-/** Keeps the model off a note that is being typed. A first result comes soon; a better one can wait for quiet. */
-export function restOf({ settings, explicit }: Scope): Rest | null {
-  return explicit ? null : { firstMs: signalGapMs(settings), againMs: settings.evolve.quietMs };
-}

@@ -1,0 +1,63 @@
+import { type Database, join, milliseconds, type Queryable, sql, table } from '../../platform/db/database.ts';
+import { isSwitchedOn, type Switches } from '../../platform/db/users.ts';
+import { owesAnything, type Worklist } from './items.ts';
+
+/** By Postgres's own estimate, which costs nothing. It is 0 until the table has been analysed. */
+export async function estimatedNotes(db: Queryable): Promise<number> {
+  const { notes } = await db.one<{ notes: number }>(sql`
+    SELECT greatest(reltuples, 0) AS notes FROM pg_class WHERE oid = 'nightloom.note_heads'::regclass`);
+  return notes;
+}
+
+/** The users whom the job may owe something, and how many users there are in all. */
+export function usersNotIdle(db: Queryable, job: string, basis: string, switches: Switches | null = null) {
+  return db.one<{ users: string[]; total: number }>(sql`
+    SELECT count(*) AS total, coalesce(array_agg(u.id) FILTER (
+      WHERE i.seq IS DISTINCT FROM coalesce(h.seq, 0) AND ${switches ? isSwitchedOn(switches, sql`u.id`) : sql`true`}), '{}') AS users
+    FROM nightloom.users u
+    LEFT JOIN nightloom.user_heads h ON h.user_id = u.id
+    LEFT JOIN nightloom.idle_users i ON i.user_id = u.id AND i.job = ${job} AND i.basis = ${basis}`);
+}
+
+/**
+ * Records those of the users who are on none of the lists. One statement reads the lists and each user's place in the
+ * log, so a write that it does not see is logged at a later place. A note that is not parsed is on no list yet.
+ */
+export async function recordIdle(db: Database, job: string, basis: string, users: string[], lists: Worklist[]) {
+  const owesNothing = lists.map((list) => sql`NOT ${owesAnything(list, sql`looked.id`)}`);
+  const idle = await db.snapshot((tx) =>
+    tx.rows<object>(sql`
+      SELECT id, coalesce((SELECT seq FROM nightloom.user_heads WHERE user_id = looked.id), 0) AS seq
+      FROM unnest(${users}::text[]) looked (id)
+      WHERE NOT EXISTS (SELECT FROM nightloom.note_heads WHERE user_id = looked.id AND unparsed IS NOT NULL)
+        AND ${join(owesNothing, ' AND ')}`),
+  );
+  if (idle.length === 0) return;
+  await db.run(sql`
+    INSERT INTO nightloom.idle_users (user_id, job, seq, basis)
+    SELECT id, ${job}, seq, ${basis} FROM ${table(idle, 'id text, seq bigint')} idle JOIN nightloom.users u USING (id)
+    ORDER BY id FOR KEY SHARE OF u SKIP LOCKED
+    ON CONFLICT (user_id, job) DO UPDATE SET seq = excluded.seq, basis = excluded.basis, found_at = now()`);
+}
+
+/** One user, or with null all. */
+export async function forgetIdle(db: Queryable, job: string, user: string | null): Promise<void> {
+  await db.run(sql`
+    DELETE FROM nightloom.idle_users WHERE job = ${job} AND ${user === null ? sql`true` : sql`user_id = ${user}`}`);
+}
+
+/** Those who were found idle longest ago, as one in `parts` of all users. */
+export async function forgetOldestIdle(db: Queryable, job: string, parts: number): Promise<void> {
+  await db.run(sql`
+    DELETE FROM nightloom.idle_users WHERE job = ${job} AND user_id = ANY (ARRAY(
+      SELECT user_id FROM nightloom.idle_users WHERE job = ${job} ORDER BY found_at
+      LIMIT (SELECT ceil(count(*) / ${parts}::numeric) FROM nightloom.users)))`);
+}
+
+/** False when it was claimed within that time. A claim is waited for until it commits, and is void if it does not. */
+export async function claimComparison(tx: Queryable, withinMs: number): Promise<boolean> {
+  const claimed = await tx.run(sql`
+    INSERT INTO nightloom.system_configs AS c (key, value) VALUES ('notes_compared', 'true')
+    ON CONFLICT (key) DO UPDATE SET updated_at = now() WHERE c.updated_at < now() - ${milliseconds(withinMs)}`);
+  return claimed > 0;
+}

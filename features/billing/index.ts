@@ -1,0 +1,14 @@
+import type { Feature } from '../feature.ts';
+import { billingCommand } from './cli.ts';
+import { billing } from './job.ts';
+import { billingRoutes } from './routes.ts';
+
+export { endRenewal, reportAbandonedCharge } from './departure.ts';
+export { renewalKey } from './subscription.ts';
+export { lockAccount } from './subscriptions-store.ts';
+
+export default {
+  jobs: [billing],
+  routes: [billingRoutes],
+  commands: [billingCommand],
+} satisfies Feature;

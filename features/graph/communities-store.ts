@@ -1,0 +1,67 @@
+import { type Database, lock, type Sql, sql } from '../../platform/db/database.ts';
+import type { CommunityAnswer, CommunityQuestion } from './communities.ts';
+
+export type Grouping = CommunityQuestion & { drift: number };
+type Part = Pick<Grouping, 'nodes' | 'edges' | 'previous'>;
+
+const graphOf = (user: string) => sql`
+  edges AS MATERIALIZED (
+    SELECT source, target FROM nightloom.graph_facts WHERE user_id = ${user}
+    UNION ALL SELECT 'note:' || note_id, 'note:' || target_id FROM nightloom.graph_links WHERE user_id = ${user}
+  ), nodes AS MATERIALIZED (
+    SELECT 'note:' || note_id AS node FROM nightloom.graph_notes WHERE user_id = ${user}
+    UNION SELECT source FROM edges WHERE source NOT LIKE 'note:%'
+    UNION SELECT target FROM edges WHERE target NOT LIKE 'note:%'
+  ), placed AS (SELECT node, community FROM nightloom.graph_communities WHERE user_id = ${user})`;
+
+const asPart = (nodes: Sql, edges: Sql, previous: Sql) => sql`
+  SELECT to_json(ARRAY(SELECT node FROM ${nodes})) AS nodes,
+    to_json(ARRAY(SELECT json_build_array(source, target) FROM ${edges})) AS edges,
+    to_json(ARRAY(SELECT json_build_array(node, community) FROM ${previous})) AS previous`;
+
+const wholeGraph = (user: string) => sql`WITH ${graphOf(user)} ${asPart(sql`nodes`, sql`edges`, sql`placed`)}`;
+
+/**
+ * The nodes that have no community, their neighbours, and the places of nodes that are gone. A new node's place
+ * depends on nothing else. Sets are compared by `FULL JOIN`, which is never a nested loop whatever the statistics say.
+ */
+const newcomers = (user: string) => sql`
+  WITH ${graphOf(user)}, compared AS MATERIALIZED (
+    SELECT node, community, n.node IS NULL AS gone FROM nodes n FULL JOIN placed USING (node)
+  ), unplaced AS MATERIALIZED (
+    SELECT jsonb_object_agg(node, true) AS names FROM compared WHERE community IS NULL
+  ), near AS MATERIALIZED (
+    SELECT source, target FROM edges, unplaced WHERE names IS NOT NULL AND (names ? source OR names ? target)
+  ), touched AS MATERIALIZED (
+    SELECT c.* FROM compared c FULL JOIN (SELECT source AS node FROM near UNION SELECT target FROM near) ends USING (node)
+    WHERE CASE WHEN c.node IS NULL THEN false ELSE gone OR community IS NULL OR ends.node IS NOT NULL END
+  ) ${asPart(sql`touched WHERE NOT gone`, sql`near`, sql`touched WHERE community IS NOT NULL`)}`;
+
+/** All of the graph if `isDue` says that it is to be grouped afresh, and else only what its new nodes touch. */
+export function readGrouping(db: Database, user: string, isDue: (drift: number, notes: number) => boolean) {
+  return db.snapshot(async (tx): Promise<Grouping> => {
+    const { nextId, drift, notes } = await tx.one<{ nextId: number; drift: number; notes: number }>(sql`
+      SELECT next_community AS "nextId", drift, (SELECT count(*) FROM nightloom.graph_notes WHERE user_id = ${user}) AS notes
+      FROM nightloom.graph_states WHERE user_id = ${user}`);
+    const regroup = isDue(drift, notes);
+    return { nextId, drift, regroup, ...(await tx.one<Part>((regroup ? wholeGraph : newcomers)(user))) };
+  });
+}
+
+/** Writes only what differs from `before`. */
+export function saveGrouping(db: Database, user: string, before: Grouping, after: CommunityAnswer) {
+  const [was, is] = [new Map(before.previous), new Map(after.membership)];
+  const changed = after.membership.filter(([node, id]) => was.get(node) !== id);
+  const gone = before.previous.map(([node]) => node).filter((node) => !is.has(node));
+  return db.transaction(async (tx) => {
+    await lock(tx, `graph:${user}`);
+    await tx.run(sql`
+      WITH dropped AS (DELETE FROM nightloom.graph_communities WHERE user_id = ${user} AND node = ANY (${gone})),
+        counted AS (
+          UPDATE nightloom.graph_states SET next_community = greatest(next_community, ${after.nextId}),
+            drift = greatest(0, drift - ${before.regroup ? before.drift : 0}) WHERE user_id = ${user})
+      INSERT INTO nightloom.graph_communities (user_id, node, community)
+      SELECT ${user}, * FROM unnest(${changed.map(([node]) => node)}::text[], ${changed.map(([, id]) => id)}::int[])
+      ON CONFLICT (user_id, node) DO UPDATE SET community = excluded.community`);
+  });
+}

@@ -1,0 +1,25 @@
+import type { Feature } from '../feature.ts';
+import { graphCommand } from './cli.ts';
+import { evolveRoutes } from './evolve-routes.ts';
+import { graphEvolve } from './job.ts';
+import { graphRoutes } from './routes.ts';
+import { surroundingRoutes } from './surroundings-routes.ts';
+import { graphTools } from './tools.ts';
+
+export { evolveStatus } from './evolve.ts';
+export { isEntityName } from './extraction/entity-names.ts';
+export { extractorOf, graphRecipe } from './extraction/step.ts';
+export { pruneExtractions } from './extraction/store.ts';
+export { GRAPHIFY_PACKAGE, GRAPHIFY_VERSION } from './graphify/fragments.ts';
+export { removeAbandonedCopies, withPrivateCopy } from './graphify/private-copy.ts';
+export { graphifyVersion, runGraphify } from './graphify/program.ts';
+export { graphEvolve } from './job.ts';
+export { readGraph } from './operations.ts';
+export { chosenGraphModel, type GraphRecipe, usersToBuild } from './states-store.ts';
+
+export default {
+  jobs: [graphEvolve],
+  routes: [surroundingRoutes, graphRoutes, evolveRoutes],
+  tools: graphTools,
+  commands: [graphCommand],
+} satisfies Feature;

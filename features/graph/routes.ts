@@ -1,0 +1,46 @@
+import { z } from 'zod';
+import { type Routes, USER, userParams } from '../route.ts';
+import { toGraphml } from './graphml.ts';
+import { readGraph } from './operations.ts';
+
+const GRAPHML_TYPE = 'application/graphml+xml';
+
+const node = z.object({
+  id: z.string(),
+  label: z.string(),
+  kind: z.string(),
+  community: z.int().nullable(),
+  key: z.string().optional(),
+});
+const edge = z.object({
+  source: z.string(),
+  target: z.string(),
+  relation: z.string(),
+  origin: z.enum(['link', 'tag', 'model']),
+  evidence: z.array(z.object({ note: z.string(), quote: z.string() })),
+});
+const community = z.object({ id: z.int(), name: z.string(), size: z.int() });
+const graph = z.object({ nodes: z.array(node), edges: z.array(edge), communities: z.array(community) });
+
+export const graphRoutes: Routes = (app, services) => {
+  app.get(
+    `${USER}/graph`,
+    {
+      schema: {
+        tags: ['graph'],
+        summary: "Read a user's graph",
+        params: userParams,
+        querystring: z.object({ format: z.enum(['json', 'graphml']).default('json') }),
+        response: {
+          200: { content: { 'application/json': { schema: graph }, [GRAPHML_TYPE]: { schema: z.string() } } },
+        },
+      },
+    },
+    async ({ params, query }, reply) => {
+      const found = await readGraph(services, params.user);
+      if (query.format === 'json') return found;
+      reply.type(`${GRAPHML_TYPE}; charset=utf-8`);
+      return toGraphml(found);
+    },
+  );
+};

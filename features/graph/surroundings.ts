@@ -1,0 +1,35 @@
+import type { Services } from '../../activities/services.ts';
+import { settle } from '../../activities/settling.ts';
+import { vaultFileOf } from '../../platform/db/source-notes.ts';
+import { requireUser } from '../../platform/db/users.ts';
+import { noSuchNote } from '../notes/index.ts';
+import { noteNode } from './facts.ts';
+import { entitiesOf, findNote, linksFrom, linksTo, noteAtAny } from './surroundings-store.ts';
+
+export async function readSurroundings(services: Services, user: string, key: string) {
+  await requireUser(services, user);
+  await settle(services, { user, keys: [key] });
+  return services.db.snapshot(async (tx) => {
+    const note = await findNote(tx, user, key);
+    if (!note) throw noSuchNote(key);
+    return {
+      node: noteNode(note.id),
+      file: (await vaultFileOf(tx, note.source, key)) ?? null,
+      links: await linksFrom(tx, note.id),
+      backlinks: await linksTo(tx, user, note.id),
+      entities: await entitiesOf(tx, note.id),
+    };
+  });
+}
+
+/** A digest cites a note by its key without `.md`. */
+export async function findCited(services: Services, user: string, name: string) {
+  await requireUser(services, user);
+  const note = await noteAtAny(
+    services.db,
+    user,
+    ['.md', '', '.MD', '.Md', '.mD'].map((end) => name + end),
+  );
+  if (!note) throw noSuchNote(name);
+  return note;
+}

@@ -1,0 +1,17 @@
+import { asDuration, jsonOption, report } from '../../platform/system/terminal.ts';
+import type { CliCommand } from '../feature.ts';
+import { pauseModel } from './pauses.ts';
+
+export const pauseCommand: CliCommand = (program, withServices) => {
+  program
+    .command('pause')
+    .description('hold all model work')
+    .option('--for <duration>', 'for this long, such as 2h', asDuration)
+    .addOption(jsonOption())
+    .action((flags: { for?: number; json?: boolean }) =>
+      withServices(async (services) => {
+        const pause = await pauseModel(services, flags.for);
+        report(flags, pause, () => `Model work is paused until ${pause.until?.toISOString() ?? '`nightloom resume`'}.`);
+      }),
+    );
+};

@@ -1,0 +1,75 @@
+import { z } from 'zod';
+import { digestKind } from '../digests/index.ts';
+import { listOf, type Routes, USER, userParams } from '../route.ts';
+import { health, job, lastRun } from './health/routes.ts';
+import { readBuildProgress, readCalendar, readOverview, readUserOverview } from './overview.ts';
+
+const tags = ['page'];
+const params = userParams;
+
+const model = z.object({
+  name: z.string(),
+  state: z.enum(['ready', 'paused', 'missing', 'away']),
+  reason: z.string().nullable(),
+});
+
+const run = lastRun.pick({ started_at: true, outcome: true }).extend({ id: z.int() });
+const ofAll = z.object({
+  problems: health.shape.problems,
+  jobs: z.array(job.extend({ runs: z.array(run).describe('The latest, oldest first.') })),
+  model: model.extend({
+    queue: z
+      .array(z.object({ job: z.string(), items: z.int() }))
+      .describe('The backlogs of the jobs that use a model.'),
+  }),
+  workflows_url: z.string().nullable().describe("The namespace's workflows in Temporal's UI."),
+});
+
+const ofUser = z.object({
+  timezone: z.string().describe("The user's, else the server's."),
+  notes: z.int(),
+  vaults: z.array(z.object({ folder: z.string(), held: z.string().nullable(), refused: z.int() })),
+  model: model.describe("The model of this user's graph."),
+});
+
+const progress = z.object({ done: z.int(), left: z.int() });
+const month = z.string().regex(/^(?!0000)\d{4}-(0[1-9]|1[0-2])$/, 'Expected a month such as 2026-03');
+const period = z.object({ kind: digestKind, period: z.string(), first_day: z.string() });
+
+export function overviewRoutes(temporalUiUrl?: string): Routes {
+  return (app, services) => {
+    app.get(
+      '/v1/overview',
+      { schema: { tags, summary: 'The jobs with their latest runs, and the model', response: { 200: ofAll } } },
+      () => readOverview(services, temporalUiUrl),
+    );
+
+    app.get(
+      `${USER}/overview`,
+      { schema: { tags, summary: "A user's zone, notes, vaults and model", params, response: { 200: ofUser } } },
+      ({ params }) => readUserOverview(services, params.user),
+    );
+
+    app.get(
+      `${USER}/evolve/progress`,
+      {
+        schema: { tags, summary: 'The chunks that a build has read and has left', params, response: { 200: progress } },
+      },
+      ({ params }) => readBuildProgress(services, params.user),
+    );
+
+    app.get(
+      `${USER}/calendar`,
+      {
+        schema: {
+          tags,
+          summary: "A month's digests, without their text",
+          params,
+          querystring: z.object({ month }),
+          response: { 200: listOf(period) },
+        },
+      },
+      ({ params, query }) => readCalendar(services, params.user, query.month),
+    );
+  };
+}

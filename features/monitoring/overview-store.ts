@@ -1,0 +1,42 @@
+import { type Queryable, sql } from '../../platform/db/database.ts';
+import type { Outcome } from '../../workflows/rules/run.ts';
+import type { DigestKind } from '../digests/index.ts';
+
+export interface RecentRun {
+  id: number;
+  job: string;
+  started_at: Date;
+  outcome: Outcome | null;
+}
+
+/** Oldest first. */
+export function recentRuns(db: Queryable, jobs: string[], each: number): Promise<RecentRun[]> {
+  return db.rows(sql`
+    SELECT run.* FROM unnest(${jobs}::text[]) j (name) CROSS JOIN LATERAL (
+      SELECT id, job, started_at, outcome FROM nightloom.job_runs WHERE job = j.name
+      ORDER BY started_at DESC LIMIT ${each}) run
+    ORDER BY started_at`);
+}
+
+export function readHoldings(db: Queryable, user: string) {
+  return db.one<{ notes: number; vaults: { folder: string; held: string | null; refused: number }[] }>(sql`
+    SELECT (SELECT count(*) FROM nightloom.notes WHERE user_id = ${user}) AS notes,
+      ARRAY(SELECT jsonb_build_object('folder', folder, 'held', held,
+          'refused', (SELECT count(*) FROM nightloom.vault_problems WHERE vault_id = v.id AND refused))
+        FROM nightloom.vaults v WHERE user_id = ${user} ORDER BY id) AS vaults`);
+}
+
+/** Those whose period touches the month that begins on `first`. */
+export function digestsOfMonth(db: Queryable, user: string, first: string) {
+  return db.rows<{ kind: DigestKind; period: string; first_day: string }>(sql`
+    SELECT kind, period, first_day::text FROM nightloom.shown_digests
+    WHERE user_id = ${user} AND last_day >= ${first}::date AND first_day < ${first}::date + interval '1 month'
+    ORDER BY first_day, kind`);
+}
+
+/** How many chunks the build that is under way has read. */
+export async function chunksRead(db: Queryable, workflowId: string): Promise<number> {
+  const run = await db.first<{ processed: number; finished_at: Date | null }>(sql`
+    SELECT processed, finished_at FROM nightloom.job_runs WHERE workflow_id = ${workflowId} ORDER BY id DESC LIMIT 1`);
+  return run && !run.finished_at ? run.processed : 0;
+}

@@ -1,0 +1,71 @@
+import { findJob, usesModel } from '../../activities/job.ts';
+import type { Services } from '../../activities/services.ts';
+import { backlogOf } from '../../activities/worklist.ts';
+import { ModelAway } from '../../models/errors.ts';
+import { listAbsences, modelPause } from '../../models/store.ts';
+import { requireUser } from '../../platform/db/users.ts';
+import { modelOf } from '../../platform/settings.ts';
+import { userWorkflowId } from '../../workflows/contract.ts';
+import { QUERY_LIMIT_MS } from '../../workflows/rules/time-limits.ts';
+import { chosenGraphModel, extractorOf, graphEvolve } from '../graph/index.ts';
+import { readHealth } from './health/report.ts';
+import { chunksRead, digestsOfMonth, readHoldings, recentRuns } from './overview-store.ts';
+
+const RUNS_SHOWN = 30;
+
+/** Ollama is asked too, since a new install has not needed its model yet. One that is slow to answer is just busy. */
+async function readModel({ db, ollama }: Services, name: string) {
+  if (await modelPause(db)) return { name, state: 'paused', reason: null } as const;
+  const ask = () =>
+    ollama.inspect(name, AbortSignal.timeout(QUERY_LIMIT_MS)).then(
+      () => undefined,
+      (error) => (error instanceof ModelAway ? { code: error.code, reason: error.message } : undefined),
+    );
+  const absence = (await ask()) ?? (await listAbsences(db)).find(({ model }) => model === name);
+  if (!absence) return { name, state: 'ready', reason: null } as const;
+  return { name, state: absence.code === 'model_missing' ? 'missing' : 'away', reason: absence.reason } as const;
+}
+
+export async function readUserOverview(services: Services, user: string) {
+  const { db, settings } = services;
+  const { timezone } = await requireUser(services, user);
+  const model = (await chosenGraphModel(db, user)) ?? modelOf(settings, graphEvolve.name);
+  return {
+    timezone: timezone ?? settings.timezone,
+    ...(await readHoldings(db, user)),
+    model: await readModel(services, model),
+  };
+}
+
+export async function readOverview(services: Services, temporalUiUrl: string | undefined) {
+  const { db, jobs, settings } = services;
+  const names = jobs.map(({ name }) => name);
+  const [health, runs, model] = await Promise.all([
+    readHealth(services),
+    recentRuns(db, names, RUNS_SHOWN),
+    readModel(services, settings.model),
+  ]);
+  const queue = health.jobs.filter(({ name, backlog }) => backlog && usesModel(findJob(jobs, name)));
+  const ui = (settings.temporalUiUrl ?? temporalUiUrl)?.replace(/\/+$/, '');
+  return {
+    problems: health.problems,
+    jobs: health.jobs.map((job) => ({ ...job, runs: runs.filter((run) => run.job === job.name) })),
+    model: { ...model, queue: queue.map(({ name, backlog }) => ({ job: name, items: backlog ?? 0 })) },
+    workflows_url: ui ? `${ui}/namespaces/${encodeURIComponent(settings.temporalNamespace)}/workflows` : null,
+  };
+}
+
+export async function readBuildProgress(services: Services, user: string) {
+  await requireUser(services, user);
+  const owed = await backlogOf(services, graphEvolve, [extractorOf(services.settings)], {
+    user,
+    since: null,
+    explicit: true,
+  });
+  return { done: await chunksRead(services.db, userWorkflowId(graphEvolve.name, user)), left: owed.items };
+}
+
+export async function readCalendar(services: Services, user: string, month: string) {
+  await requireUser(services, user);
+  return { items: await digestsOfMonth(services.db, user, `${month}-01`), next: null };
+}

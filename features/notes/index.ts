@@ -1,0 +1,11 @@
+import type { Feature } from '../feature.ts';
+import { changeRoutes } from './changes-routes.ts';
+import { noteRoutes } from './routes.ts';
+
+export { holdFeed, KEPT_DAYS } from './changes-store.ts';
+export { getNote, holdOwnNotes, isDeletable, noSuchNote, putNotes, showNote } from './operations.ts';
+export { importance } from './routes.ts';
+
+export default {
+  routes: [noteRoutes, changeRoutes],
+} satisfies Feature;

@@ -1,0 +1,17 @@
+import type { Feature } from '../feature.ts';
+import { searchCommand } from './cli.ts';
+import { embeddingBackfill } from './embedding-backfill-job.ts';
+import { searchRoutes } from './routes.ts';
+import { searchIndex } from './search-index-job.ts';
+
+export { filterOf, MAX_QUERY_CHARACTERS, type SearchQuery, searchNotes } from './operations.ts';
+export { type Filter, foldable, passes } from './results-store.ts';
+export { searchIndex } from './search-index-job.ts';
+export { memory, memoryFilter, next, notice, paging } from './tool-shapes.ts';
+export { NO_PGVECTOR, pgvectorSchema } from './vectors-store.ts';
+
+export default {
+  jobs: [searchIndex, embeddingBackfill],
+  routes: [searchRoutes],
+  commands: [searchCommand],
+} satisfies Feature;

@@ -1,0 +1,43 @@
+import { setImmediate as breathe } from 'node:timers/promises';
+import type { Services } from '../../activities/services.ts';
+import { giveWay, isContention } from '../../platform/db/database.ts';
+import { byteLength } from '../../platform/markdown/limits.ts';
+import { type NoteTerms, termsOfNote } from './search-terms.ts';
+import { LARGE_BYTES, nextChangedPage, readUnindexed, saveTerms, type Unindexed } from './terms-store.ts';
+
+/** The terms of those of a page's notes that the index lacks. */
+export async function readTerms({ db, threads }: Services, user: string, page: number, signal: AbortSignal) {
+  const notes: (Unindexed & NoteTerms)[] = [];
+  for (const note of await readUnindexed(db, user, page)) {
+    const large = byteLength(note.body) >= LARGE_BYTES;
+    notes.push({
+      ...note,
+      ...(large
+        ? await threads.run<typeof termsOfNote>('features/search/search-terms.ts#termsOfNote', note, signal)
+        : termsOfNote(note)),
+    });
+    await breathe();
+  }
+  return notes;
+}
+
+/** Indexes a user's parsed changes without waiting for the job, until `until` aborts. True when none is left. */
+export async function indexChanges(services: Services, user: string, until: AbortSignal): Promise<boolean> {
+  const { db } = services;
+  while (!until.aborted) {
+    const page = await nextChangedPage(db, user);
+    if (page === undefined) return true;
+    const notes = await readTerms(services, user, page, until);
+    // They have changed again, and that is not logged yet.
+    if (notes.length === 0 && page === (await nextChangedPage(db, user))) return false;
+    await db
+      .transaction(async (tx) => {
+        await giveWay(tx);
+        await saveTerms(tx, notes);
+      })
+      .catch((error) => {
+        if (!isContention(error)) throw error;
+      });
+  }
+  return false;
+}

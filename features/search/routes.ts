@@ -1,0 +1,54 @@
+import { z } from 'zod';
+import { listOf, listQuery, projectName, type Routes, tagName, time, USER, userParams } from '../route.ts';
+import { DEFAULT_SEARCH_LIMIT, MAX_QUERY_CHARACTERS, searchNotes } from './operations.ts';
+
+const querystring = listQuery.extend({
+  q: z.string().describe(`Words, or a question, of up to ${MAX_QUERY_CHARACTERS} characters.`),
+  limit: listQuery.shape.limit.unwrap().default(DEFAULT_SEARCH_LIMIT),
+  tag: z
+    .preprocess((given) => [given].flat(), z.array(tagName))
+    .optional()
+    .describe('Only notes with this tag, or one nested under it. Repeat it for notes that have several.'),
+  project: projectName.optional(),
+  since: time.optional().describe("Only notes dated or edited at or after this time, or this day in the user's zone."),
+  until: time.optional().describe('Only notes dated or edited before this.'),
+});
+
+const result = z.object({
+  key: z.string(),
+  title: z.string().nullable(),
+  snippet: z.string().describe('One line around the match, without markup.'),
+  passage: z.string().describe('The Markdown around the match, verbatim.'),
+  score: z.number().describe('It orders one answer, and cannot be compared between queries.'),
+  matched: z.array(z.enum(['keywords', 'meaning'])),
+  tags: z.array(z.string()),
+  project: z.string().nullable(),
+  importance: z.int(),
+  index_only: z.boolean(),
+  source: z.string(),
+  is_duplicate: z.boolean(),
+  duplicate_of: z.string().nullable(),
+  created_at: z.date(),
+  updated_at: z.date(),
+});
+
+const answer = listOf(result).extend({
+  mode: z.enum(['hybrid', 'keywords']).describe('`keywords` when search by meaning had no part in it.'),
+  notice: z.string().nullable().describe('Why the answer may lack something.'),
+});
+
+export const searchRoutes: Routes = (app, services) => {
+  app.get(
+    `${USER}/search`,
+    {
+      schema: {
+        tags: ['search'],
+        summary: 'Search notes by keyword and by meaning',
+        params: userParams,
+        querystring,
+        response: { 200: answer },
+      },
+    },
+    ({ params, query: { q, tag, ...rest } }) => searchNotes(services, params.user, { ...rest, query: q, tags: tag }),
+  );
+};

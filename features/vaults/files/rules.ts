@@ -1,0 +1,106 @@
+import { createHash } from 'node:crypto';
+import { lstat } from 'node:fs/promises';
+import { join, posix } from 'node:path';
+import { z } from 'zod';
+import { decodeText } from '../../../platform/text/decode-text.ts';
+import type { FileProblem } from '../sync/changes.ts';
+import { isMissing, readBounded, reasonOf } from './files.ts';
+import { matcherOf, withinFolder } from './patterns.ts';
+
+const IGNORE = '.nightloomignore';
+const INDEX_ONLY = '.nightloom-index-only';
+const OBSIDIAN = '.obsidian/app.json';
+const TEMPLATES = '.obsidian/templates.json';
+const TEMPLATER = '.obsidian/plugins/templater-obsidian/data.json';
+export const RULE_FILES = [IGNORE, INDEX_ONLY, OBSIDIAN, TEMPLATES, TEMPLATER];
+
+const MAX_RULE_FILE_BYTES = 1024 * 1024;
+const ObsidianSettings = z.object({ userIgnoreFilters: z.array(z.string()).nullish() });
+const TemplatesSettings = z.object({ folder: z.string().nullish() });
+const TemplaterSettings = z.object({ templates_folder: z.string().nullish() });
+
+export interface VaultRules {
+  /** Changes when the rules do, and not with Obsidian's other settings. */
+  hash: string;
+  /** Rule files that exist and cannot be read. While there is one, the rules are known only in part. */
+  broken: FileProblem[];
+  warnings: FileProblem[];
+  excludes(key: string, kind: 'file' | 'folder'): boolean;
+  indexOnly: string[];
+}
+
+async function readText(path: string): Promise<string | undefined> {
+  try {
+    await lstat(path);
+  } catch (error) {
+    if (isMissing(error)) return undefined;
+    throw error;
+  }
+  const { bytes } = await readBounded(path, MAX_RULE_FILE_BYTES, 'follow');
+  if (!bytes) throw new Error('over 1 MB');
+  return decodeText(bytes).text;
+}
+
+function parseSettings<T>(schema: z.ZodType<T>, text: string): T {
+  try {
+    return schema.parse(JSON.parse(text));
+  } catch {
+    throw new Error('not the JSON that Obsidian writes');
+  }
+}
+
+export async function readRules(folder: string): Promise<VaultRules> {
+  const broken: FileProblem[] = [];
+  const warnings: FileProblem[] = [];
+  async function read<T>(path: string, parse: (text: string) => T): Promise<T | undefined> {
+    try {
+      const text = await readText(join(folder, path));
+      return text === undefined ? undefined : parse(text);
+    } catch (error) {
+      broken.push({ path, message: `It cannot be read (${reasonOf(error)}).`, refused: true });
+      return undefined;
+    }
+  }
+
+  const patternsIn = async (path: string) => withinFolder(folder, (await read(path, (text) => text.split('\n'))) ?? []);
+
+  const ignored = await patternsIn(IGNORE);
+  const indexOnly = await patternsIn(INDEX_ONLY);
+  const filters = (await read(OBSIDIAN, (text) => parseSettings(ObsidianSettings, text).userIgnoreFilters)) ?? [];
+  const templates = [
+    await read(TEMPLATES, (text) => parseSettings(TemplatesSettings, text).folder),
+    await read(TEMPLATER, (text) => parseSettings(TemplaterSettings, text).templates_folder),
+  ].map((name) => posix.join('/', name?.trim() ?? '', '/').slice(1));
+
+  // As in Obsidian, a filter is a regular expression between slashes, or else the start of a path.
+  const prefixes: string[] = [];
+  const expressions: RegExp[] = [];
+  for (const filter of [...filters, ...templates].map((text) => text.trim().normalize('NFC'))) {
+    try {
+      if (/^\/.+\/$/.test(filter)) expressions.push(new RegExp(filter.slice(1, -1), 'i'));
+      else if (filter) prefixes.push(filter.toLowerCase());
+    } catch {
+      const message = `The filter ${JSON.stringify(filter)} is no regular expression, and excludes nothing.`;
+      warnings.push({ path: OBSIDIAN, message, refused: false });
+    }
+  }
+
+  const isIgnored = matcherOf(['node_modules/', ...ignored]).covers;
+  return {
+    hash: createHash('md5')
+      .update(JSON.stringify([ignored, indexOnly, filters, templates, broken]))
+      .digest('hex'),
+    broken,
+    warnings,
+    indexOnly,
+    excludes(key, kind) {
+      const path = kind === 'folder' ? `${key}/` : key;
+      return (
+        /(^|\/)\./.test(key) ||
+        prefixes.some((prefix) => path.toLowerCase().startsWith(prefix)) ||
+        (kind === 'file' && expressions.some((expression) => expression.test(key))) ||
+        isIgnored(path)
+      );
+    },
+  };
+}

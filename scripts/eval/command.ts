@@ -1,0 +1,64 @@
+import { join } from 'node:path';
+import { Command, Option } from 'commander';
+import { connectOllama } from '../../models/ollama.ts';
+import { messageOf } from '../../platform/problem.ts';
+import { argument, asId, jsonOption, report, say } from '../../platform/system/terminal.ts';
+import { type RealOllama, startRealOllama } from '../../test/support/real-ollama.ts';
+import { toolsFolder } from '../../workers/servers/programs.ts';
+import { NETWORK_LIMIT_MS } from '../../workflows/rules/time-limits.ts';
+import { asker } from './answers.ts';
+import { evaluate, PARTS, type Plan } from './evaluation.ts';
+import { tablesOf } from './tables.ts';
+
+type Flags = Plan & { model: boolean; answers: string; parallel: number; show?: boolean; json?: boolean };
+
+async function start(): Promise<RealOllama> {
+  const real = await startRealOllama({ embeds: false });
+  if (!real) throw new Error("There is no model to measure. --no-model measures dedupe's rules alone.");
+  // It refuses a remote model behind a local name.
+  await connectOllama(real.url).inspect(real.model, AbortSignal.timeout(NETWORK_LIMIT_MS));
+  return real;
+}
+
+async function run(flags: Flags): Promise<void> {
+  const { half, seed, answers: folder, parallel, show } = flags;
+  let started: Promise<RealOllama> | undefined;
+  const real = () => {
+    started ??= start();
+    return started;
+  };
+  try {
+    const model = flags.model ? process.env.NIGHTLOOM_MODEL || (await real()).model : null;
+    const url = async () => (await real()).url;
+    const scores = await evaluate(flags, model ? asker({ model, url, folder, parallel, show }) : undefined);
+    report(flags, { model, half, seed, ...scores }, () => [
+      `${model ?? 'No model'}, on the ${half} half, seed ${seed}. In brackets: the counts, and the 95% interval.`,
+      ...tablesOf(scores),
+    ]);
+  } finally {
+    await (await started)?.stop();
+  }
+}
+
+const asSize = argument((text) => (/^[1-9]\d{0,5}$/.test(text) ? Number(text) : undefined), 'a number from 1 up');
+
+export const program = new Command('npm run eval --')
+  .description("measure the model's answers, and the checks on them, against labelled text")
+  .requiredOption('--data <folder>', 'holds redocred/, uner-zh/, stsb/ and paws/: see docs/measurements.md')
+  .addOption(new Option('--only <prompts...>', 'measure only these').choices(PARTS).default(PARTS, 'all'))
+  .addOption(new Option('--half <half>', 'which rows to score').choices(['report', 'tune']).default('report'))
+  .option('--seed <number>', "the samples' seed", asId, 1)
+  .option('--passages <number>', 'for the graph, in each language', asSize, 20)
+  .option('--cases <number>', 'for each other prompt, in each language', asSize, 2)
+  .option('--pairs <number>', "for dedupe's recall, in each set", asSize, 20)
+  .option('--parallel <calls>', "at a time, up to Ollama's OLLAMA_NUM_PARALLEL", asSize, 1)
+  .option('--answers <folder>', 'where answers are kept between runs', join(toolsFolder(), 'eval-answers'))
+  .option('--show', 'print each question, its answer and what is kept of it')
+  .option('--no-model', "measure only dedupe's rules")
+  .addOption(jsonOption())
+  .action((flags: Flags) =>
+    run(flags).catch((error) => {
+      say(messageOf(error));
+      process.exit(1);
+    }),
+  );

@@ -1,7 +1,0 @@
-import { load } from '../support/load.mjs';
-
-const { program } = await load('/test/eval/command.ts');
-
-// Exiting is what stops an Ollama that was started for the run.
-for (const signal of ['SIGINT', 'SIGTERM']) process.once(signal, () => process.exit(1));
-await program.parseAsync();

@@ -1,0 +1,113 @@
+import fc from 'fast-check';
+import { expect, test } from 'vitest';
+import { fuse, nearEnough } from '../../features/search/ranking.ts';
+import { queryWords, termOf, termsOfNote } from '../../features/search/search-terms.ts';
+import { quoteMatch } from '../../features/search/snippets.ts';
+import { BATCH, firstBatch, unitVector } from '../../models/embedding.ts';
+
+const SEEDED = { seed: 7723, numRuns: 150 };
+const finds = (query, body) => {
+  const { terms } = termsOfNote({ user: 'mei', names: [], body });
+  const words = queryWords(query);
+  return words.length > 0 && words.every((word) => terms.includes(termOf('mei', word)));
+};
+const quote = (text, query) => quoteMatch(text, new Map(queryWords(query).map((word) => [word, 1])));
+const hit = (id, score, more = {}) => ({
+  ...{ id, score, coverage: 1, chunkHash: 'c', importance: 0, updatedAt: new Date(0) },
+  ...more,
+});
+
+test.each([
+  ['图谱', '知识图谱自动进化'],
+  ['茶', '乌龙茶很好'],
+  ['temporal', '用Temporal做调度'],
+  ['用Temporal', '我们用Temporal做调度'],
+  ['ｇｐｔ４', '试了GPT4模型'],
+  ['cafe', 'Le Cafe\u0301'],
+  ['한국', '한국어'.normalize('NFD')],
+  ['deploying', 'It was deployed.'],
+  ['the cities', 'One city'],
+  ['the who', 'The Who played.'],
+  ['c++', 'Written in C++.'],
+  ['ECONNRESET', '```\nError: ECONNRESET\n```'],
+  ['x', "x'); DROP TABLE notes; --"],
+])('%s is found in %s', (query, body) => expect(finds(query, body)).toBe(true));
+
+test.each([
+  ['图谱', '地图，谱曲'],
+  ['c++', 'Written in C.'],
+  ['plan', 'A plane'],
+  ['AAAA', `![](data:image/png;base64,${'AAAA/'.repeat(100)})`],
+])('%s is not found in %s', (query, body) => expect(finds(query, body)).toBe(false));
+
+test('any stretch of Chinese finds its text', () => {
+  const han = fc.string({ unit: fc.constantFrom(...'知识图谱的自动𠮷化'), minLength: 1 });
+  const other = fc.string({ unit: fc.constantFrom(...'进a1 。') });
+  fc.assert(
+    fc.property(other, han, other, (before, query, after) => finds(query, before + query + after)),
+    SEEDED,
+  );
+});
+
+test('two users share no term', () => {
+  const [ana, mei] = ['ana', 'mei'].map((user) => termsOfNote({ user, names: ['Tea'], body: 'Green tea' }).terms);
+  expect(ana.filter((term) => mei.includes(term))).toEqual([]);
+});
+
+test('a passage is a bounded slice that holds the match, and a snippet one line of it', () => {
+  const text = fc.string({
+    unit: fc.constantFrom('word ', '茶', '😀', '\n\n', '. ', '**', '-'.repeat(30)),
+    size: 'large',
+  });
+  fc.assert(
+    fc.property(text, text, (before, after) => {
+      const body = `x${before} quince ${after}`;
+      const { passage, snippet } = quote(body, 'quince');
+      expect([body.includes(passage), passage.length <= 1200, snippet.length <= 202]).toEqual([true, true, true]);
+      expect(snippet).toContain('quince');
+      expect(snippet).not.toMatch(/\n|\p{Cs}/u);
+    }),
+    SEEDED,
+  );
+});
+
+test('a snippet shows where most of the words meet, without markup or front matter', () => {
+  const filler = 'Nothing to see. '.repeat(100);
+  const body = `---\ntitle: Green\n---\nGreen fields. ${filler}\n\nWe drank **green** [[drinks/Tea|tea]]. ${filler}`;
+  expect(quote(body, 'green tea').snippet).toMatch(/^….*We drank green tea\. .*…$/);
+  expect(quote('## Kinds\n> - Green\n\t* Black', 'green').snippet).toBe('Kinds Green Black');
+  expect(quote(body, 'absent').snippet).toMatch(/^Green fields\./);
+  expect(quote('See [this](https://example.com/oolong).', 'oolong').snippet).toContain('oolong');
+});
+
+test('a match in the front matter alone gives the opening as its snippet', () => {
+  const properties = '---\naliases: [Wulong]\n---\n';
+  expect(quote(`${properties}A rolled tea.`, 'wulong')).toEqual({
+    passage: `${properties}A rolled tea.`,
+    snippet: 'A rolled tea.',
+  });
+  expect(quote(properties, 'wulong').snippet).toBe('');
+});
+
+test('a note found both ways leads, and importance and then recency break ties', () => {
+  const keywords = [
+    hit(1, 9),
+    hit(2, 5),
+    hit(3, 5, { updatedAt: new Date(1) }),
+    hit(4, 5, { importance: 1 }),
+    hit(5, 3),
+  ];
+  expect(fuse(keywords, [[hit(5, 0.9), hit(6, 0.8)]]).map(({ id }) => id)).toEqual([5, 1, 6, 4, 3, 2]);
+});
+
+test("one model's scores are never held against another's", () => {
+  const [high, low] = [[hit(1, 0.9), hit(2, 0.8)], [hit(3, 0.4)]];
+  expect(fuse([], [high, low].map(nearEnough)).map(({ id }) => id)).toEqual([3, 1, 2]);
+  expect(nearEnough([hit(1, 0.1)])).toEqual([]);
+});
+
+test('a batch is bounded in number and bytes, and never empty', () => {
+  const batchOf = (count, bytes) => firstBatch(Array(count).fill({ text: 'x'.repeat(bytes) })).length;
+  expect([batchOf(40, 10), batchOf(40, 5000), batchOf(2, 2 * BATCH.bytes)]).toEqual([16, 2, 1]);
+  expect([unitVector([0, -2]), unitVector([0, 0]), unitVector([])]).toEqual([[0, -1], undefined, undefined]);
+});

@@ -1,0 +1,14 @@
+import type { Command } from 'commander';
+import { COMMANDS } from '../features.ts';
+import { withServices } from './connection.ts';
+import { doctorCommand } from './doctor.ts';
+import { downCommand } from './down.ts';
+import { mcpCommand } from './mcp.ts';
+import { pageCommand } from './page.ts';
+import { upCommand } from './up.ts';
+import { workerCommand } from './worker.ts';
+
+export function addCommands(program: Command): void {
+  const own = [upCommand, downCommand, mcpCommand, workerCommand, pageCommand, doctorCommand];
+  for (const add of [...own, ...COMMANDS]) add(program, withServices);
+}

@@ -2,8 +2,8 @@ export type AwayCode =
   'model_unreachable' | 'model_missing' | 'model_refused' | 'model_failing' | 'model_overloaded' | 'model_paused';
 
 /** No item can be served just now. The work stays owed and no attempt is used. The message says what to do. */
-export class ModelAway extends Error {
-  override readonly name = 'ModelAway';
+export class ModelUnavailable extends Error {
+  override readonly name = 'ModelUnavailable';
   readonly code: AwayCode;
 
   constructor(code: AwayCode, message: string) {

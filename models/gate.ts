@@ -12,7 +12,7 @@ import {
   QUERY_LIMIT_MS,
 } from '../workflows/rules/time-limits.ts';
 import { questionOf, readAnswer } from './answer.ts';
-import { BadAnswer, ModelAway } from './errors.ts';
+import { BadAnswer, ModelUnavailable } from './errors.ts';
 import type { Ollama, Purpose, Usage } from './ollama.ts';
 import type { Prompt } from './prompt.ts';
 import { modelPause, readPace, recordAbsence, recordCall, writePace } from './store.ts';
@@ -73,14 +73,15 @@ export class Gate {
     this.#services = services;
   }
 
-  /** Throws `ModelAway` when no item could be served now, and `BadAnswer` when only this one could not. */
+  /** Throws `ModelUnavailable` when no item could be served now, and `BadAnswer` when only this one could not. */
   ask<Input, Answer, Result>(asker: Asker, prompt: Prompt<Input, Answer, Result>, input: Input): Promise<Result> {
     const { model } = asker;
     const send: Errand<Input, Result>['send'] = async (given, retry, signal) => {
       const request = { model, ...questionOf(prompt, given), temperature: retry ? RETRY_TEMPERATURE : 0 };
       const answer = await this.#services.ollama.generate(request, signal);
       const read = () => {
-        if (answer.thought && asker.refusesReasoning) throw new ModelAway('model_refused', reasoningRefusal(model));
+        if (answer.thought && asker.refusesReasoning)
+          throw new ModelUnavailable('model_refused', reasoningRefusal(model));
         return readAnswer(prompt, answer.text, given);
       };
       return { ...answer, read };
@@ -100,13 +101,13 @@ export class Gate {
   /** For somebody who waits: it joins no queue, and gives up soon. */
   async embedQuery(model: string, text: string): Promise<number[]> {
     const { db, ollama, clock } = this.#services;
-    if (await modelPause(db)) throw new ModelAway('model_paused', MODEL_PAUSED);
+    if (await modelPause(db)) throw new ModelUnavailable('model_paused', MODEL_PAUSED);
     const call = new AbortController();
     const answer = this.#inspect(model, 'embedding', call.signal).then(() => ollama.embed(model, [text], call.signal));
     const late = () => {
       this.#leaveToWarm(model, answer, call);
       const limit = formatDuration(QUERY_LIMIT_MS);
-      return new ModelAway(
+      return new ModelUnavailable(
         'model_overloaded',
         `${model} gave no answer within ${limit}: it is busy, or still loading.`,
       );
@@ -130,7 +131,7 @@ export class Gate {
     answer.then(forget, forget);
   }
 
-  /** Throws `ModelAway` unless the model is installed, local and able to generate. */
+  /** Throws `ModelUnavailable` unless the model is installed, local and able to generate. */
   inspect(model: string, signal: AbortSignal): Promise<{ reasoning: boolean }> {
     return this.#inspect(model, 'completion', signal);
   }
@@ -140,7 +141,8 @@ export class Gate {
     const key = `${model} ${purpose}`;
     const known = this.#inspections.get(key);
     if (known && known.until > Date.now()) return known;
-    const silent = () => new ModelAway('model_unreachable', `Ollama at ${ollama.url} does not answer. Restart it.`);
+    const silent = () =>
+      new ModelUnavailable('model_unreachable', `Ollama at ${ollama.url} does not answer. Restart it.`);
     const found = await clock.within(NETWORK_LIMIT_MS, silent, outer, (signal) =>
       ollama.inspect(model, signal, purpose),
     );
@@ -150,7 +152,7 @@ export class Gate {
 
   async #serve<Input, Result>(asker: Asker, errand: Errand<Input, Result>, input: Input): Promise<Result> {
     const { db } = this.#services;
-    if (await modelPause(db)) throw new ModelAway('model_paused', MODEL_PAUSED);
+    if (await modelPause(db)) throw new ModelUnavailable('model_paused', MODEL_PAUSED);
     const streakKey = `${asker.model} ${errand.name}`;
     try {
       // A test after the call cannot tell a bad item from a model that has just recovered.
@@ -168,7 +170,7 @@ export class Gate {
       this.#streaks.delete(streakKey);
       return result;
     } catch (error) {
-      if (error instanceof ModelAway) {
+      if (error instanceof ModelUnavailable) {
         this.#inspections.delete(`${asker.model} ${errand.purpose}`);
         await recordAbsence(db, asker.model, error.code, error.message);
       }
@@ -180,7 +182,10 @@ export class Gate {
     await this.#call({ ...asker, retry: false, waitedMs: 0 }, errand, errand.sample).catch((error) => {
       if (!(error instanceof BadAnswer)) throw error;
       const advice = 'Restart Ollama, or choose another model.';
-      throw new ModelAway('model_failing', `${asker.model} fails even on a simple sample. ${error.message} ${advice}`);
+      throw new ModelUnavailable(
+        'model_failing',
+        `${asker.model} fails even on a simple sample. ${error.message} ${advice}`,
+      );
     });
   }
 
@@ -188,7 +193,7 @@ export class Gate {
     const { db, ollama, clock, settings, log } = this.#services;
     const { job, model, retry } = asker;
     const { reasoning } = await this.#inspect(model, errand.purpose, asker.signal);
-    if (reasoning && asker.refusesReasoning) throw new ModelAway('model_refused', reasoningRefusal(model));
+    if (reasoning && asker.refusesReasoning) throw new ModelUnavailable('model_refused', reasoningRefusal(model));
 
     const paceKey = { machine: `${hostname()} ${ollama.url}`, model, prompt: errand.name };
     const paceMs = await readPace(db, paceKey);

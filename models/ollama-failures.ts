@@ -1,6 +1,6 @@
 import { ZodError } from 'zod';
 import { codeOf } from '../platform/problem.ts';
-import { BadAnswer, ModelAway } from './errors.ts';
+import { BadAnswer, ModelUnavailable } from './errors.ts';
 import { HttpFailure } from './ollama-transport.ts';
 import { CONTEXT_TOKENS } from './prompt.ts';
 
@@ -18,44 +18,47 @@ const CANNOT_LOAD =
 const DROPPED = ['ECONNRESET', 'EPIPE', 'UND_ERR_SOCKET'];
 
 /** Why the server gave no list of its models. */
-export function serverFailure(error: unknown, url: string): ModelAway {
+export function serverFailure(error: unknown, url: string): ModelUnavailable {
   if (error instanceof HttpFailure || isUnreadable(error)) {
     const what = error instanceof HttpFailure ? `HTTP ${error.status}` : 'an unreadable answer';
-    return new ModelAway(
+    return new ModelUnavailable(
       'model_unreachable',
       `The server at ${url} does not answer as Ollama does (${what}). Check that OLLAMA_HOST names Ollama itself. If it does, restart Ollama.`,
     );
   }
   if (DROPPED.includes(codeOf(error) ?? '')) {
-    return new ModelAway(
+    return new ModelUnavailable(
       'model_unreachable',
       `Ollama at ${url} dropped the connection. It was stopped, or it crashed, as when memory runs out. Its log says which.`,
     );
   }
-  return new ModelAway(
+  return new ModelUnavailable(
     'model_unreachable',
     `Ollama cannot be reached at ${url} (${codeOf(error) ?? 'connection lost'}). Install it from https://ollama.com/download and start it with \`ollama serve\`, or set OLLAMA_HOST to where it runs.`,
   );
 }
 
 /** Why a request about one model failed. No note is involved, so no note is to blame. */
-export function modelFailure(error: unknown, url: string, model: string): ModelAway {
+export function modelFailure(error: unknown, url: string, model: string): ModelUnavailable {
   if (!(error instanceof HttpFailure)) return serverFailure(error, url);
   const { status, detail } = error;
   if (status === 404 && NO_SUCH_MODEL.test(detail)) return modelMissing(url, model);
   if (status === 429 || status === 503) {
-    return new ModelAway('model_overloaded', `Ollama at ${url} is overloaded (HTTP ${status}). The work waits for it.`);
+    return new ModelUnavailable(
+      'model_overloaded',
+      `Ollama at ${url} is overloaded (HTTP ${status}). The work waits for it.`,
+    );
   }
   if (status === 400 && CANNOT_GENERATE.test(detail)) return cannotGenerate(model);
   if (CANNOT_EMBED.test(detail)) return cannotEmbed(model);
   if (status === 400 && BAD_NAME.test(detail)) {
-    return new ModelAway(
+    return new ModelUnavailable(
       'model_refused',
       `Ollama does not accept "${model}" as a name. Choose one from \`ollama list\`.`,
     );
   }
   if (status !== 500) return serverFailure(error, url);
-  return new ModelAway(
+  return new ModelUnavailable(
     'model_failing',
     OUT_OF_MEMORY.test(detail)
       ? `Ollama lacks the memory to load ${model}. Free some, or choose a smaller model.`
@@ -63,8 +66,8 @@ export function modelFailure(error: unknown, url: string, model: string): ModelA
   );
 }
 
-/** Why a generation or an embedding failed: `BadAnswer` where this one prompt may be the cause, else `ModelAway`. */
-export function generationFailure(error: unknown, url: string, model: string): ModelAway | BadAnswer {
+/** Why a generation or an embedding failed: `BadAnswer` where this one prompt may be the cause, else `ModelUnavailable`. */
+export function generationFailure(error: unknown, url: string, model: string): ModelUnavailable | BadAnswer {
   if (isUnreadable(error)) return new BadAnswer('malformed', "Ollama's response is unreadable or too large.");
   if (!(error instanceof HttpFailure)) return serverFailure(error, url);
   const { status, detail } = error;
@@ -83,21 +86,24 @@ export function generationFailure(error: unknown, url: string, model: string): M
   return modelFailure(error, url, model);
 }
 
-export function modelMissing(url: string, model: string): ModelAway {
-  return new ModelAway('model_missing', `Ollama at ${url} does not have ${model}. Run: ollama pull ${model}`);
+export function modelMissing(url: string, model: string): ModelUnavailable {
+  return new ModelUnavailable('model_missing', `Ollama at ${url} does not have ${model}. Run: ollama pull ${model}`);
 }
 
-export function cannotGenerate(model: string): ModelAway {
-  return new ModelAway('model_refused', `${model} cannot generate text. Choose a chat model, such as qwen3.5:0.8b.`);
+export function cannotGenerate(model: string): ModelUnavailable {
+  return new ModelUnavailable(
+    'model_refused',
+    `${model} cannot generate text. Choose a chat model, such as qwen3.5:0.8b.`,
+  );
 }
 
-export function cannotEmbed(model: string): ModelAway {
+export function cannotEmbed(model: string): ModelUnavailable {
   const advice = 'Set NIGHTLOOM_EMBED_MODEL to an embedding model, such as qwen3-embedding:0.6b.';
-  return new ModelAway('model_refused', `${model} cannot embed text. ${advice}`);
+  return new ModelUnavailable('model_refused', `${model} cannot embed text. ${advice}`);
 }
 
-export function runsElsewhere(model: string): ModelAway {
-  return new ModelAway(
+export function runsElsewhere(model: string): ModelUnavailable {
+  return new ModelUnavailable(
     'model_refused',
     `${model} is a cloud model: it would send notes off this machine and may cost money. Choose a local model.`,
   );

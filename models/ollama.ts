@@ -43,13 +43,13 @@ export interface Generation extends Usage {
 /** No call has a time limit of its own. An aborted signal ends the request, and its reason is thrown. */
 export interface Ollama {
   url: string;
-  /** The installed models' names. Throws `ModelAway`. */
+  /** The installed models' names. Throws `ModelUnavailable`. */
   models(signal: AbortSignal): Promise<string[]>;
-  /** Throws `ModelAway` unless the model is installed, local and fit for the purpose. Call it before sending a note. */
+  /** Throws `ModelUnavailable` unless the model is installed, local and fit for the purpose. Call it before sending a note. */
   inspect(model: string, signal: AbortSignal, purpose?: Purpose): Promise<{ reasoning: boolean }>;
-  /** Throws `ModelAway` or `BadAnswer`. */
+  /** Throws `ModelUnavailable` or `BadAnswer`. */
   generate(request: GenerateRequest, signal: AbortSignal): Promise<Generation>;
-  /** A unit vector for each text. Throws `ModelAway` or `BadAnswer`. */
+  /** A unit vector for each text. Throws `ModelUnavailable` or `BadAnswer`. */
   embed(model: string, texts: string[], signal: AbortSignal): Promise<Usage & { vectors: number[][] }>;
 }
 

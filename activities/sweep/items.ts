@@ -1,5 +1,5 @@
 import { activityInfo, cancellationSignal } from '@temporalio/activity';
-import { BadAnswer, ModelAway } from '../../models/errors.ts';
+import { BadAnswer, ModelUnavailable } from '../../models/errors.ts';
 import { isConnectionLoss, isContention, ping } from '../../platform/db/database.ts';
 import { clip, storable } from '../../platform/markdown/limits.ts';
 import { codeOf, isUnavailable, messageOf, Problem } from '../../platform/problem.ts';
@@ -106,7 +106,7 @@ async function runItem(services: Services, at: ItemAt, ownMs?: number): Promise<
     cancellationSignal().throwIfAborted();
     if (isConnectionLoss(error) || isUnavailable(error)) throw error;
     if (error === timeout) await requirePostgres(services, step);
-    if (error instanceof ModelAway) {
+    if (error instanceof ModelUnavailable) {
       await explainRun(db, scope.run.id, error.code, error.message);
       return { outcome: 'deferred', code: error.code };
     }

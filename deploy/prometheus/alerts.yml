@@ -45,7 +45,7 @@ groups:
         annotations:
           summary: "A vault needs attention: {{ $labels.key }}."
 
-      - alert: NightloomModelAway
+      - alert: NightloomModelUnavailable
         expr: max by (key) (nightloom_problem{kind=~"model-away|model-queue-stalled"}) > 0
         for: 5m
         labels: { severity: warning }

@@ -2,7 +2,7 @@ import { requireExecutor } from '../../activities/executors.ts';
 import { type Job, unknownJob } from '../../activities/job.ts';
 import { endWorkflowsOf } from '../../activities/registry.ts';
 import type { Services } from '../../activities/services.ts';
-import { ModelAway } from '../../models/errors.ts';
+import { ModelUnavailable } from '../../models/errors.ts';
 import { reasoningRefusal } from '../../models/gate.ts';
 import { isCloudModel, isReasoningModel } from '../../models/model-names.ts';
 import { runsElsewhere } from '../../models/ollama-failures.ts';
@@ -41,7 +41,7 @@ async function refusalOf({ gate }: Services, model: string): Promise<string | un
   try {
     return (await gate.inspect(model, signal)).reasoning ? reasoningRefusal(model) : undefined;
   } catch (error) {
-    if (error instanceof ModelAway) return error.code === 'model_refused' ? error.message : undefined;
+    if (error instanceof ModelUnavailable) return error.code === 'model_refused' ? error.message : undefined;
     if (!signal.aborted) throw error;
   }
 }

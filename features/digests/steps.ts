@@ -1,5 +1,5 @@
 import type { Step, StepContext } from '../../activities/job.ts';
-import { BadAnswer, ModelAway } from '../../models/errors.ts';
+import { BadAnswer, ModelUnavailable } from '../../models/errors.ts';
 import type { Prompt } from '../../models/prompt.ts';
 import type { Queryable } from '../../platform/db/database.ts';
 import { DIGEST_KINDS } from '../../platform/time/periods.ts';
@@ -64,7 +64,8 @@ async function advance(context: StepContext, prompt: Recipe['prompt'], draft: Dr
   try {
     return goOnTranslating(findings, trip, await ask(translationPrompt, trip.sentences));
   } catch (error) {
-    const failed = error instanceof BadAnswer ? retry : error instanceof ModelAway && error.code === 'model_failing';
+    const failed =
+      error instanceof BadAnswer ? retry : error instanceof ModelUnavailable && error.code === 'model_failing';
     if (failed) return { findings, trip: null };
     throw error;
   }

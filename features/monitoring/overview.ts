@@ -1,7 +1,7 @@
 import { findJob, usesModel } from '../../activities/job.ts';
 import type { Services } from '../../activities/services.ts';
 import { backlogOf } from '../../activities/worklist.ts';
-import { ModelAway } from '../../models/errors.ts';
+import { ModelUnavailable } from '../../models/errors.ts';
 import { listAbsences, modelPause } from '../../models/store.ts';
 import { requireUser } from '../../platform/db/users.ts';
 import { modelOf } from '../../platform/settings.ts';
@@ -19,7 +19,7 @@ async function readModel({ db, ollama }: Services, name: string) {
   const ask = () =>
     ollama.inspect(name, AbortSignal.timeout(QUERY_LIMIT_MS)).then(
       () => undefined,
-      (error) => (error instanceof ModelAway ? { code: error.code, reason: error.message } : undefined),
+      (error) => (error instanceof ModelUnavailable ? { code: error.code, reason: error.message } : undefined),
     );
   const absence = (await ask()) ?? (await listAbsences(db)).find(({ model }) => model === name);
   if (!absence) return { name, state: 'ready', reason: null } as const;

@@ -1,6 +1,6 @@
 import type { Services } from '../../activities/services.ts';
 import { asQuery } from '../../models/embedding.ts';
-import { BadAnswer, ModelAway } from '../../models/errors.ts';
+import { BadAnswer, ModelUnavailable } from '../../models/errors.ts';
 import { sameModel } from '../../models/model-names.ts';
 import { listAbsences } from '../../models/store.ts';
 import { type EmbeddedQuery, NO_PGVECTOR, pgvectorSchema, vectorModels } from './vectors-store.ts';
@@ -26,7 +26,7 @@ export async function embedQuery({ db, gate, settings }: Services, user: string,
       try {
         return { model, schema, vector: await gate.embedQuery(model, asQuery(model, query)) };
       } catch (error) {
-        if (error instanceof ModelAway || error instanceof BadAnswer) return error.message;
+        if (error instanceof ModelUnavailable || error instanceof BadAnswer) return error.message;
         throw error;
       }
     }),

@@ -19,7 +19,7 @@ const once = vi.fn(async () => {});
 beforeAll(async () => {
   const jobs = [searchIndex, tableBackfill, plainJob('once', once, { shape: 'backfill', marker: () => version })];
   app = await startNightloom({ jobs, scheduler: false });
-  extract = vi.spyOn(app.services, 'extract');
+  extract = vi.spyOn(app.services.threads, 'run');
 });
 beforeEach(async () => {
   await app.db.run(sql`DELETE FROM nightloom.users`);

@@ -50,7 +50,7 @@ test('ends the whole group when it is cancelled', async () => {
 
 test('ends the whole group when its owner is killed', async () => {
   const code = `
-    const { commandOutput } = await import(${JSON.stringify(packagePath('dist/adapters/command.js'))});
+    const { commandOutput } = await import(${JSON.stringify(packagePath('dist/platform/system/command.js'))});
     const command = { argv: ${JSON.stringify(WITH_GRANDCHILD)}, maxOutputBytes: 99, signal: new AbortController().signal };
     for await (const part of commandOutput(command)) process.stdout.write(part);`;
   const owner = spawn(process.execPath, ['--input-type=module', '-e', code]);

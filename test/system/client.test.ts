@@ -66,7 +66,7 @@ test('a route gets its types by being declared', async () => {
 });
 
 test("the built client imports nothing, and its types refuse wrong calls with only a browser's library", async () => {
-  expect(readFileSync(packagePath('dist/api/client/client.js'), 'utf8')).not.toMatch(
+  expect(readFileSync(packagePath('dist/workers/client/client.js'), 'utf8')).not.toMatch(
     /^import |^export .* from |import\(/m,
   );
   const flags = '--ignoreConfig --noEmit --strict --module nodenext --target es2023 --lib es2023,dom'.split(' ');

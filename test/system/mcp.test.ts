@@ -82,7 +82,7 @@ describe('saving', () => {
     ['get_summary', { period: '2026-02-30' }, /2026-W10/],
     ['forget_memory', { key: 'nothing' }, /no note with the key "nothing"/],
     ['get_job_status', { job: 'nothing' }, /The jobs are graph-evolve/],
-    ['remember', {}, /The tools are save_memory/],
+    ['remember', {}, /The tools are .*save_memory/],
   ])('bad input %#, to %s, is refused with its cause and stores nothing', async (tool, input, cause) => {
     const { call, keys } = careless;
     await expect(call(tool, input)).rejects.toThrow(cause);

@@ -14,7 +14,7 @@ export async function pgliteEngine(home: string): Promise<Engine> {
     launch: {
       command: process.execPath,
       // Always the built file, since Node 20 runs no TypeScript.
-      args: [packagePath('dist/adapters/servers/pglite-main.js'), join(home, 'pglite'), socket],
+      args: [packagePath('dist/workers/servers/pglite-main.js'), join(home, 'pglite'), socket],
       options: { cwd: home, env: { TZ: 'UTC' } },
       async prepare() {
         await claimSocketFolder(sockets.path);

@@ -6,7 +6,7 @@ import { commitOf, type ItemAt } from '../../../activities/sweep/commit.ts';
 import { blame } from '../../../activities/sweep/items.ts';
 import { nextPage } from '../../../activities/sweep/pages.ts';
 import { scopeOf } from '../../../activities/worklist.ts';
-import { BadAnswer, ModelAway } from '../../../models/errors.ts';
+import { BadAnswer, ModelUnavailable } from '../../../models/errors.ts';
 import { CommandFailure } from '../../../platform/system/command.ts';
 import type { Page } from '../../../workflows/contract.ts';
 import type { GraphifyActivity, GraphWork } from '../../../workflows/graph/contract.ts';
@@ -84,7 +84,7 @@ export function graphifyActivity(services: Services, job: Job, program: string):
         await blame(services, at, Object.assign(new Error(rejection.reason), { code: rejection.code }), 'item');
       }
     }
-    if (obstacle instanceof ModelAway) return halt(run, 'deferred', obstacle.code, obstacle.message);
+    if (obstacle instanceof ModelUnavailable) return halt(run, 'deferred', obstacle.code, obstacle.message);
     if (obstacle) throw obstacle;
     return rejection && halt(run, 'failed', rejection.code, rejection.reason);
   }

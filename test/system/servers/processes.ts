@@ -14,13 +14,13 @@ export function bystander(options = {}): number {
   return child.pid as number;
 }
 
-/** Calls a built adapter in a process that leads its own group, like a command at a terminal, and then stays alive. */
+/** Calls a built module in a process that leads its own group, like a command at a terminal, and then stays alive. */
 export function callElsewhere(module: string, call: string, env = {}) {
   const program = `
-    import * as adapter from ${JSON.stringify(pathToFileURL(packagePath('dist/adapters', module)))};
+    import * as built from ${JSON.stringify(pathToFileURL(packagePath('dist/workers', module)))};
     const say = () => {};
     process.on('SIGINT', () => process.send('interrupted')).on('message', () => {}).on('disconnect', process.exit);
-    process.send(await adapter.${call}.then((value) => ({ ...value }), (error) => ({ error: error.message })));`;
+    process.send(await built.${call}.then((value) => ({ ...value }), (error) => ({ error: error.message })));`;
   const child = spawn(process.execPath, ['--input-type=module', '--eval', program], {
     detached: true,
     env: { ...process.env, ...env },

@@ -3,7 +3,7 @@ import { access, constants, readFile, stat } from 'node:fs/promises';
 import { dirname, resolve } from 'node:path';
 import { type Job, refusesReasoning, usesModel } from '../../../activities/job.ts';
 import { diskFull } from '../../../features/monitoring/index.ts';
-import { ModelAway } from '../../../models/errors.ts';
+import { ModelUnavailable } from '../../../models/errors.ts';
 import { reasoningRefusal } from '../../../models/gate.ts';
 import { connectOllama } from '../../../models/ollama.ts';
 import { packagePath } from '../../../platform/package-root.ts';
@@ -38,7 +38,8 @@ export async function checkHome({ home }: Settings): Promise<Check> {
   }
 }
 
-const adviceOf = (error: unknown) => (error instanceof ModelAway ? error.message : 'Ollama is silent. Restart it.');
+const adviceOf = (error: unknown) =>
+  error instanceof ModelUnavailable ? error.message : 'Ollama is silent. Restart it.';
 
 export async function checkOllama(settings: Settings, jobs: Job[]): Promise<Check[]> {
   const askers = jobs.filter(usesModel);

@@ -1,5 +1,5 @@
 import type { Gate } from '../models/gate.ts';
-import type { Ollama } from '../models/ollama.ts';
+import type { ModelServer } from '../models/server.ts';
 import type { Database } from '../platform/db/database.ts';
 import type { Log } from '../platform/log.ts';
 import type { Settings } from '../platform/settings.ts';
@@ -16,7 +16,7 @@ export interface Services {
   jobs: readonly Job[];
   db: Database;
   dispatcher: Dispatcher;
-  ollama: Ollama;
+  modelServer: ModelServer;
   gate: Gate;
   parser: Parser;
   threads: Threads;

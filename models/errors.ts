@@ -24,3 +24,10 @@ export class BadAnswer extends Error {
     this.code = code;
   }
 }
+
+export function runsElsewhere(model: string): ModelUnavailable {
+  return new ModelUnavailable(
+    'model_refused',
+    `${model} is a cloud model: it would send notes off this machine and may cost money. Choose a local model.`,
+  );
+}

@@ -13,13 +13,13 @@ import {
 } from '../workflows/rules/time-limits.ts';
 import { questionOf, readAnswer } from './answer.ts';
 import { BadAnswer, ModelUnavailable } from './errors.ts';
-import type { Ollama, Purpose, Usage } from './ollama.ts';
 import type { Prompt } from './prompt.ts';
+import type { ModelServer, Purpose, Usage } from './server.ts';
 import { modelPause, readPace, recordAbsence, recordCall, writePace } from './store.ts';
 
 interface Dependencies {
   db: Database;
-  ollama: Ollama;
+  modelServer: ModelServer;
   clock: AwakeClock;
   settings: Settings;
   log: Log;
@@ -78,7 +78,7 @@ export class Gate {
     const { model } = asker;
     const send: Errand<Input, Result>['send'] = async (given, retry, signal) => {
       const request = { model, ...questionOf(prompt, given), temperature: retry ? RETRY_TEMPERATURE : 0 };
-      const answer = await this.#services.ollama.generate(request, signal);
+      const answer = await this.#services.modelServer.generate(request, signal);
       const read = () => {
         if (answer.thought && asker.refusesReasoning)
           throw new ModelUnavailable('model_refused', reasoningRefusal(model));
@@ -92,7 +92,7 @@ export class Gate {
   /** A vector for each text, under the rules of `ask`. */
   embed(asker: Asker, texts: string[]): Promise<number[][]> {
     const send: Errand<string[], number[][]>['send'] = async (given, _, signal) => {
-      const answer = await this.#services.ollama.embed(asker.model, given, signal);
+      const answer = await this.#services.modelServer.embed(asker.model, given, signal);
       return { ...answer, read: () => answer.vectors };
     };
     return this.#serve(asker, { name: 'embedding', purpose: 'embedding', sample: EMBEDDING_SAMPLE, send }, texts);
@@ -100,10 +100,12 @@ export class Gate {
 
   /** For somebody who waits: it joins no queue, and gives up soon. */
   async embedQuery(model: string, text: string): Promise<number[]> {
-    const { db, ollama, clock } = this.#services;
+    const { db, modelServer, clock } = this.#services;
     if (await modelPause(db)) throw new ModelUnavailable('model_paused', MODEL_PAUSED);
     const call = new AbortController();
-    const answer = this.#inspect(model, 'embedding', call.signal).then(() => ollama.embed(model, [text], call.signal));
+    const answer = this.#inspect(model, 'embedding', call.signal).then(() =>
+      modelServer.embed(model, [text], call.signal),
+    );
     const late = () => {
       this.#leaveToWarm(model, answer, call);
       const limit = formatDuration(QUERY_LIMIT_MS);
@@ -116,7 +118,7 @@ export class Gate {
     return vectors.flat();
   }
 
-  /** Ollama stops loading a model when its client leaves, so one that loads slowly would never serve a query. */
+  /** A server stops loading a model when its client leaves, so one that loads slowly would never serve a query. */
   #leaveToWarm(model: string, answer: Promise<unknown>, call: AbortController): void {
     if (this.#warming.has(model)) {
       call.abort();
@@ -137,14 +139,13 @@ export class Gate {
   }
 
   async #inspect(model: string, purpose: Purpose, outer: AbortSignal): Promise<{ reasoning: boolean }> {
-    const { ollama, clock } = this.#services;
+    const { modelServer, clock } = this.#services;
     const key = `${model} ${purpose}`;
     const known = this.#inspections.get(key);
     if (known && known.until > Date.now()) return known;
-    const silent = () =>
-      new ModelUnavailable('model_unreachable', `Ollama at ${ollama.url} does not answer. Restart it.`);
+    const silent = () => new ModelUnavailable('model_unreachable', `${modelServer.title} does not answer. Restart it.`);
     const found = await clock.within(NETWORK_LIMIT_MS, silent, outer, (signal) =>
-      ollama.inspect(model, signal, purpose),
+      modelServer.inspect(model, signal, purpose),
     );
     this.#inspections.set(key, { ...found, until: Date.now() + INSPECTION_LASTS_MS });
     return found;
@@ -181,7 +182,7 @@ export class Gate {
   async #test<Input, Result>(asker: Asker, errand: Errand<Input, Result>): Promise<void> {
     await this.#call({ ...asker, retry: false, waitedMs: 0 }, errand, errand.sample).catch((error) => {
       if (!(error instanceof BadAnswer)) throw error;
-      const advice = 'Restart Ollama, or choose another model.';
+      const advice = 'Restart the model server, or choose another model.';
       throw new ModelUnavailable(
         'model_failing',
         `${asker.model} fails even on a simple sample. ${error.message} ${advice}`,
@@ -190,12 +191,12 @@ export class Gate {
   }
 
   async #call<Input, Result>(asker: Asker, errand: Errand<Input, Result>, input: Input): Promise<Result> {
-    const { db, ollama, clock, settings, log } = this.#services;
+    const { db, modelServer, clock, settings, log } = this.#services;
     const { job, model, retry } = asker;
     const { reasoning } = await this.#inspect(model, errand.purpose, asker.signal);
     if (reasoning && asker.refusesReasoning) throw new ModelUnavailable('model_refused', reasoningRefusal(model));
 
-    const paceKey = { machine: `${hostname()} ${ollama.url}`, model, prompt: errand.name };
+    const paceKey = { machine: `${hostname()} ${modelServer.url}`, model, prompt: errand.name };
     const paceMs = await readPace(db, paceKey);
     const limitMs = modelCallLimitMs(paceMs, settings.modelMinTimeoutMs, reasoning);
     const call = { job, model, failed: true, promptTokens: 0, answerTokens: 0, callMs: 0, waitMs: asker.waitedMs };

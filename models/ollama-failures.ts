@@ -102,13 +102,6 @@ export function cannotEmbed(model: string): ModelUnavailable {
   return new ModelUnavailable('model_refused', `${model} cannot embed text. ${advice}`);
 }
 
-export function runsElsewhere(model: string): ModelUnavailable {
-  return new ModelUnavailable(
-    'model_refused',
-    `${model} is a cloud model: it would send notes off this machine and may cost money. Choose a local model.`,
-  );
-}
-
 function isUnreadable(error: unknown): boolean {
   return error instanceof SyntaxError || error instanceof ZodError || codeOf(error) === 'UND_ERR_RES_EXCEEDED_MAX_SIZE';
 }

@@ -2,56 +2,19 @@ import type { Ollama as Client } from 'ollama/browser';
 import { z } from 'zod';
 import { byteLength, clip } from '../platform/markdown/limits.ts';
 import { unitVector } from './embedding.ts';
-import { BadAnswer } from './errors.ts';
-import { isCloudModel, isReasoningModel } from './model-names.ts';
+import { BadAnswer, runsElsewhere } from './errors.ts';
+import { isCloudModel, isReasoningModel, sameModel } from './model-names.ts';
 import {
   cannotEmbed,
   cannotGenerate,
   generationFailure,
   modelFailure,
-  runsElsewhere,
+  modelMissing,
   serverFailure,
 } from './ollama-failures.ts';
 import { clientFor } from './ollama-transport.ts';
 import { CONTEXT_TOKENS } from './prompt.ts';
-
-export interface GenerateRequest {
-  model: string;
-  system: string;
-  prompt: string;
-  format: object;
-  maxTokens: number;
-  temperature: number;
-  /** Thinking is always turned off. */
-  think?: never;
-}
-
-/** In Ollama's words for a model's capabilities. */
-export type Purpose = 'completion' | 'embedding';
-
-export interface Usage {
-  promptTokens: number;
-  answerTokens: number;
-}
-
-export interface Generation extends Usage {
-  text: string;
-  /** The model thought though it was told not to. */
-  thought: boolean;
-}
-
-/** No call has a time limit of its own. An aborted signal ends the request, and its reason is thrown. */
-export interface Ollama {
-  url: string;
-  /** The installed models' names. Throws `ModelUnavailable`. */
-  models(signal: AbortSignal): Promise<string[]>;
-  /** Throws `ModelUnavailable` unless the model is installed, local and fit for the purpose. Call it before sending a note. */
-  inspect(model: string, signal: AbortSignal, purpose?: Purpose): Promise<{ reasoning: boolean }>;
-  /** Throws `ModelUnavailable` or `BadAnswer`. */
-  generate(request: GenerateRequest, signal: AbortSignal): Promise<Generation>;
-  /** A unit vector for each text. Throws `ModelUnavailable` or `BadAnswer`. */
-  embed(model: string, texts: string[], signal: AbortSignal): Promise<Usage & { vectors: number[][] }>;
-}
+import type { GenerateRequest, ModelServer } from './server.ts';
 
 const listing = z.object({ models: z.array(z.object({ name: z.string() })).nullable() });
 
@@ -92,7 +55,7 @@ const SAMPLING = {
   seed: -1,
 };
 
-export function connectOllama(url: string): Ollama {
+export function connectOllama(url: string): ModelServer {
   async function call<T>(
     signal: AbortSignal,
     send: (client: Client) => Promise<unknown>,
@@ -139,6 +102,9 @@ export function connectOllama(url: string): Ollama {
 
   return {
     url,
+    title: `Ollama at ${url}`,
+
+    lacks: (model, listed) => (listed.some((name) => sameModel(name, model)) ? undefined : modelMissing(url, model)),
 
     async models(signal) {
       const explain = (error: unknown) => serverFailure(error, url);

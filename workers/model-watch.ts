@@ -3,8 +3,6 @@ import type { Services } from '../activities/services.ts';
 import { isLeftDeferred } from '../activities/store/runs.ts';
 import { outsideBacklogHours } from '../activities/sweep/pages.ts';
 import { pgvectorSchema } from '../features/search/index.ts';
-import { sameModel } from '../models/model-names.ts';
-import { modelMissing } from '../models/ollama-failures.ts';
 import { chosenModels, clearAbsences, listAbsences, modelPause } from '../models/store.ts';
 import { hasRows } from '../platform/db/database.ts';
 import { oweWakeup, oweWakeups } from '../platform/db/wakeups.ts';
@@ -19,10 +17,10 @@ const WITHOUT_VECTORS = 'Until then, search goes by keywords alone.';
 
 /**
  * Deferred work has a timer of its own, which backs off. This cuts the wait short when a model appears, a pause ends
- * or the backlog's hours begin, and says what is missing. It asks Ollama only while something is.
+ * or the backlog's hours begin, and says what is missing. It asks the server only while something is.
  */
 export function watchModel(services: Services, served: Job[], say: (line: string) => void): Loop {
-  const { db, settings, ollama, log } = services;
+  const { db, settings, modelServer, log } = services;
   const jobs = served.filter(usesModel);
   const needed = [...new Set(jobs.map((job) => modelFor(job, settings)))];
   /** Whatever held work back at the last look. Something may have ended while this process was not running. */
@@ -47,12 +45,14 @@ export function watchModel(services: Services, served: Job[], say: (line: string
   async function look(models: string[]): Promise<{ model: string; reason: string }[]> {
     if (models.length === 0) return [];
     try {
-      const installed = await ollama.models(AbortSignal.timeout(LOOK_EVERY_MS));
-      const absent = models.filter((model) => !installed.some((name) => sameModel(name, model)));
-      return absent.map((model) => ({ model, reason: modelMissing(ollama.url, model).message }));
+      const installed = await modelServer.models(AbortSignal.timeout(LOOK_EVERY_MS));
+      return models.flatMap((model) => {
+        const reason = modelServer.lacks(model, installed)?.message;
+        return reason ? { model, reason } : [];
+      });
     } catch (error) {
       const reason =
-        (error as Error).name === 'TimeoutError' ? `Ollama at ${ollama.url} does not answer.` : messageOf(error);
+        (error as Error).name === 'TimeoutError' ? `${modelServer.title} does not answer.` : messageOf(error);
       return models.map((model) => ({ model, reason }));
     }
   }
@@ -88,7 +88,7 @@ export function watchModel(services: Services, served: Job[], say: (line: string
     const refused = there.filter(
       (absence) => !over.includes(absence) && ['model_refused', 'model_failing'].includes(absence.code),
     );
-    // With Ollama itself away, every model has the same reason, which is said once.
+    // With the server itself away, every model has the same reason, which is said once.
     const onlyVectors = (reason: string) =>
       away.every((each) => each.reason !== reason || each.model === settings.embedModel);
     const advice = away.map(({ reason }) => `${reason}\n${onlyVectors(reason) ? WITHOUT_VECTORS : MEANWHILE}`);

@@ -34,7 +34,7 @@ export function wire(settings: Settings, jobs: readonly Job[], servers: Servers)
     jobs,
     db: openDatabase(servers.databaseUrl),
     dispatcher: createDispatcher(temporal, jobs),
-    ollama: connectOllama(settings.ollamaUrl),
+    modelServer: connectOllama(settings.ollamaUrl),
     threads: startThreads(),
     clock: new AwakeClock(),
     log: createLog(settings.logLevel),

@@ -2,10 +2,9 @@ import { requireExecutor } from '../../activities/executors.ts';
 import { type Job, unknownJob } from '../../activities/job.ts';
 import { endWorkflowsOf } from '../../activities/registry.ts';
 import type { Services } from '../../activities/services.ts';
-import { ModelUnavailable } from '../../models/errors.ts';
+import { ModelUnavailable, runsElsewhere } from '../../models/errors.ts';
 import { reasoningRefusal } from '../../models/gate.ts';
 import { isCloudModel, isReasoningModel } from '../../models/model-names.ts';
-import { runsElsewhere } from '../../models/ollama-failures.ts';
 import type { Queryable } from '../../platform/db/database.ts';
 import * as store from '../../platform/db/users.ts';
 import { noSuchUser, requireUser } from '../../platform/db/users.ts';
@@ -33,7 +32,7 @@ export interface UserPatch {
 
 const shown = (user: store.User): store.User => ({ ...user, settings: withoutSecrets(user.settings) });
 
-/** A model that Ollama cannot be asked about now is accepted: the gate looks again before it is used. */
+/** A model that its server cannot be asked about now is accepted: the gate looks again before it is used. */
 async function refusalOf({ gate }: Services, model: string): Promise<string | undefined> {
   if (isCloudModel(model)) return runsElsewhere(model).message;
   if (isReasoningModel(model)) return reasoningRefusal(model);

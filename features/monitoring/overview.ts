@@ -13,11 +13,11 @@ import { chunksRead, digestsOfMonth, readHoldings, recentRuns } from './overview
 
 const RUNS_SHOWN = 30;
 
-/** Ollama is asked too, since a new install has not needed its model yet. One that is slow to answer is just busy. */
-async function readModel({ db, ollama }: Services, name: string) {
+/** The server is asked too, since a new install has not needed its model yet. One that is slow to answer is just busy. */
+async function readModel({ db, modelServer }: Services, name: string) {
   if (await modelPause(db)) return { name, state: 'paused', reason: null } as const;
   const ask = () =>
-    ollama.inspect(name, AbortSignal.timeout(QUERY_LIMIT_MS)).then(
+    modelServer.inspect(name, AbortSignal.timeout(QUERY_LIMIT_MS)).then(
       () => undefined,
       (error) => (error instanceof ModelUnavailable ? { code: error.code, reason: error.message } : undefined),
     );

@@ -3,8 +3,9 @@ import { existsSync, mkdirSync, readFileSync, renameSync, writeFileSync } from '
 import { join } from 'node:path';
 import { questionOf, readAnswer } from '../../models/answer.ts';
 import { BadAnswer, type BadAnswerCode } from '../../models/errors.ts';
-import { connectOllama, type GenerateRequest } from '../../models/ollama.ts';
+import { connectOllama } from '../../models/ollama.ts';
 import type { Prompt } from '../../models/prompt.ts';
+import type { GenerateRequest } from '../../models/server.ts';
 import { say } from '../../platform/system/terminal.ts';
 import { modelCallLimitMs } from '../../workflows/rules/time-limits.ts';
 

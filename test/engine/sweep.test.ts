@@ -245,7 +245,7 @@ describe('model work', () => {
     const app = await start([modelJob('ask', { ...ON_WRITE, step: { run } })], {}, { model: { models } });
     await app.write('mei', { a: 'Tea.' });
     await until('a retry is under way', () => tries === 3);
-    const [before, looks] = [await listAbsences(app.db), vi.spyOn(app.services.ollama, 'models')];
+    const [before, looks] = [await listAbsences(app.db), vi.spyOn(app.services.modelServer, 'models')];
     const isForgotten = async () => (await listAbsences(app.db)).length === 0;
     await until('the model has been looked for', () => looks.mock.calls.length > 2 || isForgotten());
     const after = await listAbsences(app.db);

@@ -1,3 +1,4 @@
+import type { Encoders } from '../models/encoders/encoders.ts';
 import type { Gate } from '../models/gate.ts';
 import type { ModelServer } from '../models/server.ts';
 import type { Database } from '../platform/db/database.ts';
@@ -18,6 +19,7 @@ export interface Services {
   dispatcher: Dispatcher;
   modelServer: ModelServer;
   gate: Gate;
+  encoders: Encoders;
   parser: Parser;
   threads: Threads;
   clock: AwakeClock;

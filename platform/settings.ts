@@ -27,6 +27,15 @@ export interface Settings {
   /** By job name. */
   jobModels: Record<string, string>;
   embedModel: string;
+  /** Whether models may be fetched. */
+  downloads: boolean;
+  hubUrl: string;
+  /** Where fetched models are kept, for all homes. */
+  modelCache: string;
+  /** Whether the built-in encoders are used. */
+  encoders: boolean;
+  /** Set when they are read from the operator's folder. */
+  encoderFolder?: string;
   modelSlots: number;
   modelQueueTimeoutMs: number;
   modelMinTimeoutMs: number;

@@ -5,8 +5,8 @@ import envPaths from 'env-paths';
 import { z } from 'zod';
 import { codeOf, messageOf, Problem } from '../platform/problem.ts';
 import { folderIdentity, readIfPresent, readRecord, writeWhole } from '../platform/system/private-files.ts';
+import { type Lock, liveHolder, tryLock } from '../platform/system/process-lock.ts';
 import { isAlive, markOf, type ProcessMark } from '../platform/system/processes.ts';
-import { type Lock, liveHolder, tryLock } from './servers/process-lock.ts';
 import { isRoot } from './servers/programs.ts';
 
 const serviceInfo = z.object({

@@ -12,6 +12,7 @@ import { parseHours, parseTimeOfDay } from '../platform/time/time-of-day.ts';
 import { modelName, timeZone } from '../platform/user-settings.ts';
 import { formatDuration, parseDuration, SECOND } from '../workflows/rules/duration.ts';
 import { defaultHome } from './home.ts';
+import { toolsFolder } from './servers/programs.ts';
 
 export type Environment = Record<string, string | undefined>;
 
@@ -54,7 +55,7 @@ export const variables = z.object({
   NIGHTLOOM_CACHE: z
     .string()
     .optional()
-    .describe('Where the embedded servers are installed. The default depends on the platform.'),
+    .describe('Where the embedded servers and the models are kept. The default depends on the platform.'),
   NIGHTLOOM_HOST: z.string().default('127.0.0.1').describe('The address that the API listens on.'),
   NIGHTLOOM_PORT: whole(0, 65535).prefault('7723').describe('The port of the API. 0 takes a free one.'),
   NIGHTLOOM_ALLOWED_HOSTS: list
@@ -107,6 +108,14 @@ export const variables = z.object({
     .default('qwen3.5:0.8b')
     .describe("The chat model. `NIGHTLOOM_MODEL_<JOB>`, such as `NIGHTLOOM_MODEL_GRAPH_EVOLVE`, sets one job's."),
   NIGHTLOOM_EMBED_MODEL: localModel.default('qwen3-embedding:0.6b').describe('The model for search by meaning.'),
+  NIGHTLOOM_ENCODERS: z
+    .string()
+    .default('on')
+    .describe('A folder from which the built-in encoders are read. `off` does without them.'),
+  NIGHTLOOM_DOWNLOADS: parsed((text) => FLAGS.get(text.toLowerCase()), 'on or off')
+    .prefault('on')
+    .describe('`off` fetches no model.'),
+  HF_ENDPOINT: webUrl.default('https://huggingface.co').describe('The model hub, or a mirror of it.'),
   NIGHTLOOM_MODEL_SLOTS: whole(1, 64)
     .prefault('2')
     .describe("Model calls at once, for each worker of the model's queue."),
@@ -195,6 +204,7 @@ export function readSettings(environment: Environment): Settings {
   }
 
   const env = checked.data;
+  const encoders = FLAGS.get(env.NIGHTLOOM_ENCODERS.toLowerCase());
   const { NIGHTLOOM_CHARGE_WEBHOOK_URL: url, NIGHTLOOM_CHARGE_WEBHOOK_SECRET: secret } = env;
   return {
     home: resolve(env.NIGHTLOOM_HOME ?? defaultHome()),
@@ -218,6 +228,11 @@ export function readSettings(environment: Environment): Settings {
       jobModels.map(([name, model]) => [name.slice(JOB_MODEL.length).toLowerCase().replaceAll('_', '-'), model]),
     ),
     embedModel: env.NIGHTLOOM_EMBED_MODEL,
+    downloads: env.NIGHTLOOM_DOWNLOADS,
+    hubUrl: env.HF_ENDPOINT.replace(/\/+$/, ''),
+    modelCache: resolve(env.NIGHTLOOM_CACHE ?? toolsFolder(), 'models'),
+    encoders: encoders ?? true,
+    encoderFolder: encoders === undefined ? resolve(env.NIGHTLOOM_ENCODERS) : undefined,
     modelSlots: env.NIGHTLOOM_MODEL_SLOTS,
     modelQueueTimeoutMs: env.NIGHTLOOM_MODEL_QUEUE_TIMEOUT,
     modelMinTimeoutMs: env.NIGHTLOOM_MODEL_MIN_TIMEOUT,

@@ -1,6 +1,7 @@
 import type { Job } from '../activities/job.ts';
 import { Parser } from '../activities/parser.ts';
 import type { Services } from '../activities/services.ts';
+import { createEncoders } from '../models/encoders/encoders.ts';
 import { Gate } from '../models/gate.ts';
 import { connectOllama } from '../models/ollama.ts';
 import { type Database, openDatabase, ping } from '../platform/db/database.ts';
@@ -39,10 +40,12 @@ export function wire(settings: Settings, jobs: readonly Job[], servers: Servers)
     clock: new AwakeClock(),
     log: createLog(settings.logLevel),
   };
+  const encoders = createEncoders(base);
   return {
-    services: { ...base, gate: new Gate(base), parser: new Parser(base), nudge: () => {} },
+    services: { ...base, encoders, gate: new Gate(base), parser: new Parser(base), nudge: () => {} },
     temporal,
     async close() {
+      encoders.stop();
       base.clock.stop();
       await Promise.all([base.threads.stop(), temporal.close(), base.db.close()]);
     },

@@ -7,6 +7,7 @@ import { loadJobs } from '../../workers/jobs.ts';
 import { startService } from '../../workers/service.ts';
 import { readSettings } from '../../workers/settings.ts';
 import { wire } from '../../workers/wiring.ts';
+import { fetchRealEncoders, scriptedEncoders } from './encoders.ts';
 import { inProcessTemporal } from './in-process-temporal.ts';
 import { startScriptedOllama } from './scripted-ollama.ts';
 import { privateDatabase, privateNamespace, tempFolder, whenFinished } from './servers.ts';
@@ -22,6 +23,9 @@ export const SHORT_WAITS = {
   NIGHTLOOM_TOKEN: TOKEN,
   NIGHTLOOM_TIMEZONE: 'UTC',
   NIGHTLOOM_LOG_LEVEL: process.env.NIGHTLOOM_LOG_LEVEL ?? 'error',
+  NIGHTLOOM_DOWNLOADS: 'off',
+  NIGHTLOOM_ENCODERS: 'off',
+  NIGHTLOOM_EMBED_MODEL: 'qwen3-embedding:0.6b',
   NIGHTLOOM_EVOLVE_QUIET: '300ms',
   NIGHTLOOM_EVOLVE_MIN_INTERVAL: '0',
   NIGHTLOOM_RETRY_DELAY: '100ms',
@@ -95,10 +99,19 @@ export async function privateServers({ model = {}, env = {}, temporal = process.
   };
 }
 
-/** A whole service in this process. Pass an earlier one as `on` to start another on the same servers. */
-export async function startNightloom({ env = {}, jobs, routes, model, on, scheduler = true, temporal }: any = {}) {
+/**
+ * A whole service in this process. Pass an earlier one as `on` to start another on the same servers. The scripted
+ * Ollama embeds, unless `encoders` asks for the built-in ones: `scripted` or `real`.
+ */
+export async function startNightloom(options: any = {}) {
+  const { env = {}, jobs, routes, model, on, scheduler = true, temporal, encoders } = options;
+  if (encoders === 'real') await fetchRealEncoders();
   const servers = on ?? (await privateServers({ model, temporal }));
-  const environment = { ...servers.env, ...env };
+  const environment = {
+    ...servers.env,
+    ...(encoders && { NIGHTLOOM_ENCODERS: 'on', NIGHTLOOM_EMBED_MODEL: '' }),
+    ...env,
+  };
   const settings = readSettings(environment);
   const target = {
     address: environment.TEMPORAL_ADDRESS ?? null,
@@ -111,6 +124,7 @@ export async function startNightloom({ env = {}, jobs, routes, model, on, schedu
   });
   servers.inProcess?.connect(wiring);
   const { services } = wiring;
+  if (encoders === 'scripted') services.encoders = scriptedEncoders();
   services.threads.run = threads.run;
   const said: string[] = [];
   const stops = [wiring.close];

@@ -7,9 +7,9 @@ import { isCloudModel } from '../../models/model-names.ts';
 import { ollamaUrl } from '../../models/ollama-host.ts';
 import { CONTEXT_TOKENS } from '../../models/prompt.ts';
 import { messageOf } from '../../platform/problem.ts';
+import { type Lock, tryLock } from '../../platform/system/process-lock.ts';
 import { condaPrograms } from '../../workers/servers/conda.ts';
 import { freePort, LOOPBACK } from '../../workers/servers/ports.ts';
-import { type Lock, tryLock } from '../../workers/servers/process-lock.ts';
 import { lastLines, programOnPath, toolsFolder } from '../../workers/servers/programs.ts';
 import { downloadModel, HUB_EMBEDDER, HUB_MODELS, type HubModel } from './hub-models.ts';
 

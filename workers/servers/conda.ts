@@ -5,8 +5,8 @@ import { basename, dirname, join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Problem } from '../../platform/problem.ts';
 import { shortHash } from '../../platform/system/private-files.ts';
+import { type Lock, tryLock } from '../../platform/system/process-lock.ts';
 import { usualFolders } from './conda-folders.ts';
-import { type Lock, tryLock } from './process-lock.ts';
 import { complaintOf, isProgram, programOnPath, runProgram, type Say, toolsFolder } from './programs.ts';
 
 const INSTALL_TIMEOUT_MS = 30 * 60_000;

@@ -1,9 +1,9 @@
 import { randomUUID } from 'node:crypto';
 import { mkdir, readdir, rename, rm, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
-import { codeOf } from '../../platform/problem.ts';
-import { folderIdentity } from '../../platform/system/private-files.ts';
-import { isAlive, ownMark, type ProcessMark } from '../../platform/system/processes.ts';
+import { codeOf } from '../problem.ts';
+import { folderIdentity } from './private-files.ts';
+import { isAlive, ownMark, type ProcessMark } from './processes.ts';
 
 export interface Lock {
   release(): Promise<void>;

@@ -10,7 +10,8 @@ export interface Feature {
   /** Those that share a lane run in this order. */
   jobs?: Job[];
   routes?: Routes[];
-  tools?: Tool[];
+  /** By the name of their set. A client may choose sets, and several features may add to one. */
+  tools?: Record<string, Tool[]>;
   commands?: CliCommand[];
 }
 

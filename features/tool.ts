@@ -21,7 +21,7 @@ export interface Tool<Input extends z.ZodObject = z.ZodObject, Output extends z.
   repeatable?: boolean;
   /** Strict, so that a misspelt argument is refused. Give each field a `describe`. */
   input: Input;
-  /** A route's schema will do: dates go out as ISO 8601, and fields that it does not name are dropped. */
+  /** A route's schema will do: dates go out as ISO 8601, and fields that it does not name are dropped. It is not listed. */
   output: Output;
   run(input: z.output<Input>, context: ToolContext): Promise<z.output<Output>>;
 }

@@ -10,6 +10,7 @@ import { MAX_DOCUMENT_BYTES, MAX_UNPACKED_BYTES } from '../features/documents/fo
 import * as feed from '../features/feeds/feed.ts';
 import { MOST_APPENDED } from '../features/memory/conversations/operations.ts';
 import { APPEND_BODY_LIMIT } from '../features/memory/conversations/routes.ts';
+import { MAX_METADATA_BYTES } from '../features/notes/metadata.ts';
 import { MAX_BULK_NOTES, MAX_TITLE_CHARACTERS, NOTES_BODY_LIMIT } from '../features/notes/routes.ts';
 import { LONGEST_NOTIFICATION_BYTES } from '../features/notifications/notification.ts';
 import * as plugin from '../features/plugins/protocol.ts';
@@ -60,6 +61,7 @@ export const limitRows = (defaultBodyLimit: number) => [
   ['A page of a list', `${n(MAX_LIST_LIMIT)} items, ${DEFAULT_LIST_LIMIT} by default`, '400'],
   ["A note's text", size(MAX_NOTE_BYTES), `413; ${SKIPPED}`],
   ["A note's key", size(MAX_KEY_BYTES), `400; ${SKIPPED}`],
+  ["A note's metadata", `${n(MAX_METADATA_BYTES)} bytes of JSON`, '400'],
   ['A given title; a project', `${n(MAX_TITLE_CHARACTERS)}; ${n(projectName.maxLength)} characters`, '400'],
   ...Object.entries(LIMITS).map(([kind, limit]) => [`A note's ${kind}`, n(limit), 'Left out, with a warning']),
   ["A tag, an alias, a link's path", size(MAX_NAME_BYTES), 'Left out, with a warning; 400 for a given tag'],

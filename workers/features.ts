@@ -26,5 +26,7 @@ const FEATURES: { default: Feature }[] = await Promise.all([
 
 export const CATALOGUE = FEATURES.flatMap((feature) => feature.default.jobs ?? []);
 export const ROUTES = FEATURES.flatMap((feature) => feature.default.routes ?? []);
-export const TOOLS = FEATURES.flatMap((feature) => feature.default.tools ?? []);
+export const TOOLS = FEATURES.flatMap((feature) =>
+  Object.entries(feature.default.tools ?? {}).flatMap(([set, tools]) => tools.map((tool) => ({ ...tool, set }))),
+);
 export const COMMANDS = FEATURES.flatMap((feature) => feature.default.commands ?? []);

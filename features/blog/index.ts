@@ -10,6 +10,6 @@ export { appendEntry } from './store.ts';
 export default {
   jobs: [blog],
   routes: [blogRoutes],
-  tools: blogTools,
+  tools: { blog: blogTools },
   commands: [logCommand, draftsCommand],
 } satisfies Feature;

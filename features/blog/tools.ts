@@ -7,10 +7,7 @@ import { draft, entry, newEntry } from './routes.ts';
 
 const log = defineTool({
   name: 'log_result',
-  description:
-    "Append to the user's result log, from which blog posts are drafted in the background and never published. Log an " +
-    'answered question as `query`. For a subject that takes several, log `query_start`, a `query_topic` for each ' +
-    'finding, and `query_end`, all with the same label. A `task` is only kept.',
+  description: 'Append to the result log, from which blog posts are drafted and never published.',
   effect: 'adds',
   input: newEntry,
   output: entry.pick({ offset: true, time: true, topic: true }),
@@ -29,8 +26,7 @@ const read = defineTool({
 
 const list = defineTool({
   name: 'list_drafts',
-  description:
-    'List the logged queries and topics, newest first, each with its blog draft in Markdown or the reason why it has none.',
+  description: 'List the logged queries and topics, newest first, each with its blog draft or why it has none.',
   effect: 'reads',
   input: z.strictObject({
     state: draft.shape.state.optional().describe('`drafted` gives only those that have a draft.'),

@@ -20,6 +20,6 @@ export { chosenGraphModel, type GraphRecipe, usersToBuild } from './states-store
 export default {
   jobs: [graphEvolve],
   routes: [surroundingRoutes, graphRoutes, evolveRoutes],
-  tools: graphTools,
+  tools: { graph: graphTools },
   commands: [graphCommand],
 } satisfies Feature;

@@ -13,6 +13,6 @@ export { APPEND_BODY_LIMIT, shortName } from './conversations/routes.ts';
 export default {
   jobs: [memoryConsolidation],
   routes: [conversationRoutes],
-  tools: [...memoryTools, ...recallTools, ...summaryTools, ...conversationTools],
+  tools: { memory: [...memoryTools, ...recallTools, ...summaryTools], conversations: conversationTools },
   commands: [conversationsCommand],
 } satisfies Feature;

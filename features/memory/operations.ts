@@ -7,20 +7,29 @@ import { settle } from '../../activities/settling.ts';
 import { type NoteInput, removeNote } from '../../platform/db/notes.ts';
 import { requireUser } from '../../platform/db/users.ts';
 import { idPlace, type ListQuery, readList } from '../../platform/pagination.ts';
-import { dayAt, usableZone } from '../../platform/time/periods.ts';
+import { type DayOrTime, dayAt, usableZone } from '../../platform/time/periods.ts';
 import { holdOwnNotes, isDeletable, noSuchNote, putNotes, showNote } from '../notes/index.ts';
 import { filterOf, type SearchQuery, searchNotes } from '../search/index.ts';
 import * as store from './store.ts';
 
 export type MemoryFilter = Pick<SearchQuery, 'tags' | 'project' | 'since' | 'until'>;
-export type MemoryInput = Omit<NoteInput, 'key'> & { key?: string | undefined };
+export type MemoryInput = Omit<NoteInput, 'key' | 'created_at' | 'updated_at'> & {
+  key?: string | undefined;
+  /** When it happened or was said, if not now. */
+  created_at?: DayOrTime | undefined;
+};
 
 export const memoryPlace = z.tuple([z.string().regex(/^-?\d{1,18}$/), idPlace]);
 
-/** The same text gives the same key, unless what stands under that key has since been replaced, and must stay. */
-async function keyFor({ db }: Services, user: string, { body, project = null }: MemoryInput): Promise<string> {
+/** The same text and date give the same key, unless what stands under that key has since been replaced, and must stay. */
+async function keyFor(
+  { db }: Services,
+  user: string,
+  { body, project = null, created_at }: MemoryInput,
+): Promise<string> {
+  const dated = created_at ? [created_at] : [];
   for (let turn = 0; ; turn++) {
-    const hash = createHash('sha256').update(JSON.stringify([project, body, turn]));
+    const hash = createHash('sha256').update(JSON.stringify([project, body, turn, ...dated]));
     const key = `memories/${hash.digest('hex').slice(0, 16)}`;
     if (((await store.findGiven(db, user, key))?.body ?? body) === body) return key;
   }
@@ -31,9 +40,10 @@ export async function saveMemory(services: Services, user: string, memory: Memor
   // Giving tags takes off the automatic ones, which a mere repeat must not do.
   const repeatsTags = isDeepStrictEqual((await store.findGiven(services.db, user, key))?.tags ?? [], memory.tags);
   let restated = false;
-  const note = { ...memory, key, tags: repeatsTags ? undefined : memory.tags };
+  const note = { ...memory, key, updated_at: memory.created_at, tags: repeatsTags ? undefined : memory.tags };
   const counts = await putNotes(services, user, [note], async (tx) => {
     if (memory.key !== undefined) return store.markNamed(tx, user, key);
+    if (memory.created_at) return;
     const zone = usableZone((await requireUser({ db: tx }, user)).timezone, services.settings.timezone);
     const start = DateTime.now().setZone(zone).startOf('day').toJSDate();
     restated = await store.restate(tx, user, key, { day: dayAt(start, zone), start });

@@ -11,7 +11,7 @@ const search = defineTool({
   name: 'search_memories',
   description:
     'Find memories and notes by keyword and by meaning, best first, each with its text, key and dates. ' +
-    'Of a long one it gives the passage that matches.',
+    'Of a long one, marked `partial`, it gives the passage that matches.',
   effect: 'reads',
   input: z.strictObject({ query: query.describe('Keywords or a question.'), ...memoryFilter, ...paging(10) }),
   output: z.object({ items: z.array(memory), next, notice }),
@@ -26,13 +26,14 @@ const context = defineTool({
   effect: 'reads',
   input: z.strictObject({
     query: query.optional().describe('The task or question. Without it, the most important and newest memories.'),
-    max_tokens: z.int().min(300).max(50_000).default(2000).describe('For the whole answer, sources included.'),
+    max_tokens: z.int().min(300).max(50_000).default(2000).describe('For the whole answer.'),
     ...memoryFilter,
+    project: memoryFilter.project.describe('This project, and what belongs to none.'),
   }),
   output: z.object({
     context: z.string(),
     sources: z.array(z.object({ ref: z.int(), key: z.string(), updated_at: z.date(), partial: z.boolean() })),
-    more: z.boolean().describe('Some did not fit.'),
+    more: z.boolean(),
     notice,
   }),
   run: (request, { services, user }) => readContext(services, user, request),

@@ -1,5 +1,5 @@
 import { type Queryable, type Sql, sql } from '../../platform/db/database.ts';
-import { JUDGEMENTS } from '../../platform/db/notes.ts';
+import { JUDGEMENTS, type Metadata } from '../../platform/db/notes.ts';
 import type { Period } from '../../platform/time/periods.ts';
 import { type Filter, foldable, passes } from '../search/index.ts';
 
@@ -16,6 +16,7 @@ export interface Memory {
   tags: string[];
   project: string | null;
   importance: number;
+  metadata: Metadata | null;
   index_only: boolean;
   created_at: Date;
   updated_at: Date;
@@ -29,7 +30,7 @@ const MICROSECONDS = sql`(extract(epoch FROM n.updated_at) * 1000000)::bigint`;
 function readChosen(db: Queryable, chosen: Sql): Promise<(Memory & { place: Place })[]> {
   return db.rows(sql`
     SELECT n.key, s.title, left(n.body, ${SHOWN_CHARACTERS}) AS text,
-      substr(n.body, ${SHOWN_CHARACTERS + 1}::int, 1) <> '' AS partial, n.project, ${JUDGEMENTS},
+      substr(n.body, ${SHOWN_CHARACTERS + 1}::int, 1) <> '' AS partial, n.project, n.metadata, ${JUDGEMENTS},
       s.index_only OR NOT s.parsed AS index_only, n.created_at, n.updated_at,
       jsonb_build_array(${MICROSECONDS}::text, n.id) AS place,
       ARRAY(SELECT t.name FROM nightloom.note_tags nt JOIN nightloom.tags t ON t.id = nt.tag_id
@@ -67,8 +68,10 @@ export function listNewest(db: Queryable, filter: Filter, place: Place | undefin
   return readFirst(db, sql`${listable(filter)} AND ${after(place)}`, NEWEST_FIRST, limit);
 }
 
-export function listWeightiest(db: Queryable, filter: Filter, limit: number): Promise<Memory[]> {
-  return readFirst(db, sql`${listable(filter)} AND NOT n.index_only`, sql`n.importance DESC, ${NEWEST_FIRST}`, limit);
+/** Those that were given at least this importance. */
+export function listWeightiest(db: Queryable, filter: Filter, least: number, limit: number): Promise<Memory[]> {
+  const condition = sql`${listable(filter)} AND NOT n.index_only AND n.importance >= ${least}`;
+  return readFirst(db, condition, sql`n.importance DESC, ${NEWEST_FIRST}`, limit);
 }
 
 /** The notes that the period's summary is made from, newest first. */

@@ -6,9 +6,7 @@ import { readSummary } from './summaries.ts';
 
 const getSummary = defineTool({
   name: 'get_summary',
-  description:
-    "Get the summary of a day, week or month in the user's time zone; it cites memories as [[key]]. Summaries are " +
-    "made at night. Where there is none yet, `summary` is null and you get that period's memories instead.",
+  description: "Get the summary of a day, week or month. Where there is none yet, you get that period's memories.",
   effect: 'reads',
   input: z.strictObject({ period: z.string().max(40).describe(`Give ${PERIOD_NAMES}.`), ...paging(30) }),
   output: z.object({

@@ -1,34 +1,33 @@
 import { z } from 'zod';
 import { LIMITS } from '../../platform/markdown/limits.ts';
 import { boundedList } from '../../platform/text/bounded-list.ts';
-import { getNote, importance } from '../notes/index.ts';
-import { noteKey, projectName, storableText, tagName } from '../route.ts';
+import { getNote, importance, metadata } from '../notes/index.ts';
+import { noteKey, projectName, storableText, tagName, time } from '../route.ts';
 import { memory, memoryFilter, next, paging } from '../search/index.ts';
 import { defineTool } from '../tool.ts';
 import { forgetMemory, listMemories, saveMemory } from './operations.ts';
 
 const PART_CHARACTERS = 20_000;
 
-const key = noteKey.describe("The memory's key, as another tool gave it.");
+const key = noteKey.describe("The memory's key.");
 
 const save = defineTool({
   name: 'save_memory',
   description:
-    'Remember something for later conversations: a fact, preference, decision or lesson, written to make sense on ' +
-    'its own. It can be searched at once. Saving the same text again makes no second memory, and dates it anew. ' +
-    'To correct a memory, save the new text under its key; the tags, importance and project that you leave out stay.',
+    'Remember a fact, preference, decision or lesson, written to make sense on its own. A repeat makes no second ' +
+    'memory. To correct one, save the new text under its key; the fields that you leave out stay.',
   effect: 'changes',
   repeatable: true,
   input: z.strictObject({
     text: storableText.refine((text) => text.trim() !== '', 'It is blank').describe('Plain text or Markdown.'),
-    key: noteKey
-      .optional()
-      .describe('A name for something that may change, such as preferences/editor. It replaces what that key holds.'),
+    key: noteKey.optional().describe('Names something that may change, such as preferences/editor, and replaces it.'),
     tags: boundedList(tagName, LIMITS.tags, `Give at most ${LIMITS.tags} tags`)
       .optional()
       .describe('Topics to filter by.'),
-    importance: importance.optional().describe('From 0, the default, to 100. The more important come first.'),
-    project: projectName.optional().describe('The project that it belongs to, to filter by.'),
+    importance: importance.optional().describe('get_context always includes the most important.'),
+    project: projectName.optional().describe('Leave out for what holds in every project.'),
+    created_at: time.optional().describe('The day or time that it is from, if not now.'),
+    metadata: metadata.optional().describe('Up to 4 KB of your own, given back unchanged.'),
   }),
   output: z.object({
     key: z.string(),

@@ -23,6 +23,6 @@ export { oplogGc } from './upkeep/job.ts';
 export default {
   jobs: [dailyReport, oplogGc, watchdog],
   routes: [actionRoutes, reportRoutes, healthRoutes, metricsRoutes],
-  tools: statusTools,
+  tools: { status: statusTools },
   commands: [statusCommand, reportCommand],
 } satisfies Feature;

@@ -15,6 +15,7 @@ import {
   USER,
   userParams,
 } from '../route.ts';
+import { metadata, shownMetadata } from './metadata.ts';
 import { deleteNote, getNote, listNotes, putNote, putNotes } from './operations.ts';
 
 export const MAX_BULK_NOTES = 1000;
@@ -37,6 +38,7 @@ const content = z.strictObject({
   index_only: z.boolean().nullish(),
   project: projectName.nullish(),
   importance: importance.nullish(),
+  metadata: metadata.nullish().describe('A small JSON object of your own, which is given back as it came.'),
   created_at: time.nullish(),
   updated_at: time.nullish(),
 });
@@ -59,6 +61,7 @@ const note = z.object({
   is_duplicate: z.boolean(),
   duplicate_of: z.string().nullable(),
   importance: z.int(),
+  metadata: shownMetadata.nullable(),
 });
 
 export const noteRoutes: Routes = (app, services) => {

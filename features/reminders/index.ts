@@ -14,6 +14,6 @@ export { addTodo } from './todos/operations.ts';
 export default {
   jobs: [todoReminder, scheduledMessage, scheduledTask],
   routes: [todoRoutes, scheduledMessageRoutes],
-  tools: [...todoTools, ...scheduledMessageTools],
+  tools: { reminders: [...todoTools, ...scheduledMessageTools] },
   commands: [todosCommand, messagesCommand],
 } satisfies Feature;

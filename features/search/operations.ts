@@ -35,6 +35,8 @@ export interface SearchQuery {
   /** A note must have them all. */
   tags?: string[] | undefined;
   project?: string | undefined;
+  /** With `project`, the notes of no project are found too. */
+  orNoProject?: boolean | undefined;
   /** Dated or edited at or after this. */
   since?: DayOrTime | undefined;
   /** Dated or edited before this. */
@@ -81,7 +83,16 @@ export async function filterOf(
   if (since && until && since > until) throw new Problem('invalid', '`since` lies after `until`.');
   const tags: number[][] = [];
   for (const name of search.tags ?? []) tags.push(await tagIds(db, user, tagKey(name)));
-  return { user, tags, project, since, until, days, hidesVaultDuplicates: forAgent };
+  return {
+    user,
+    tags,
+    project,
+    orNoProject: search.orNoProject ?? false,
+    since,
+    until,
+    days,
+    hidesVaultDuplicates: forAgent,
+  };
 }
 
 /** Indexes what has been written, so that the search finds it. False when that takes more than a moment, or fails. */

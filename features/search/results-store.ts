@@ -7,6 +7,8 @@ export interface Filter {
   /** As `tagIds` gives them. A note must have one of each list. */
   tags: number[][];
   project: string | undefined;
+  /** With `project`, the notes of no project pass too. */
+  orNoProject: boolean;
   since: Date | undefined;
   until: Date | undefined;
   /** The same bounds as days, unless one was given as a time. */
@@ -52,7 +54,7 @@ export function passes(filter: Filter): Sql {
   const conditions = [
     sql`n.user_id = ${user}`,
     ...tags.map(tagged),
-    ...(project === undefined ? [] : [sql`n.project = ${project}`]),
+    ...(project === undefined ? [] : [sql`(n.project = ${project} OR ${filter.orNoProject} AND n.project IS NULL)`]),
     ...(since || until ? [isInPeriod(filter)] : []),
   ];
   return join(conditions, ' AND ');
@@ -111,7 +113,7 @@ export function readFound(db: Queryable, hits: { id: number; chunkHash: string |
   const start = sql`coalesce((
     SELECT at FROM (SELECT ${place} - ${QUOTABLE_CHARACTERS / 10} AS at OFFSET 0) lead WHERE at > ${propertiesEnd}), 1)`;
   return db.rows<FoundNote>(sql`
-    SELECT n.id, n.key, n.source, n.project, n.created_at, n.updated_at, s.index_only, ${JUDGEMENTS},
+    SELECT n.id, n.key, n.source, n.project, n.metadata, n.created_at, n.updated_at, s.index_only, ${JUDGEMENTS},
       coalesce(s.title, s.heading) AS title,
       ARRAY(SELECT t.name FROM nightloom.note_tags nt JOIN nightloom.tags t ON t.id = nt.tag_id
         WHERE nt.note_id = n.id ORDER BY nt.source DESC, t.key) AS tags,

@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { shownMetadata } from '../notes/index.ts';
 import { listOf, listQuery, projectName, type Routes, tagName, time, USER, userParams } from '../route.ts';
 import { DEFAULT_SEARCH_LIMIT, MAX_QUERY_CHARACTERS, searchNotes } from './operations.ts';
 
@@ -24,6 +25,7 @@ const result = z.object({
   tags: z.array(z.string()),
   project: z.string().nullable(),
   importance: z.int(),
+  metadata: shownMetadata.nullable(),
   index_only: z.boolean(),
   source: z.string(),
   is_duplicate: z.boolean(),

@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { boundedList } from '../../platform/text/bounded-list.ts';
+import { shownMetadata } from '../notes/index.ts';
 import { projectName, tagName, time } from '../route.ts';
 import { MAX_QUERY_TAGS } from './operations.ts';
 
@@ -7,29 +8,28 @@ export const memory = z.object({
   key: z.string(),
   title: z.string().nullable(),
   text: z.string(),
-  partial: z.boolean().describe('The memory is longer. get_memory gives the rest.'),
+  partial: z.boolean(),
   tags: z.array(z.string()),
   project: z.string().nullable(),
   importance: z.int(),
+  metadata: shownMetadata.nullable(),
   created_at: z.date(),
   updated_at: z.date(),
 });
 
 export const memoryFilter = {
-  project: projectName.optional().describe('Only those saved with this project.'),
+  project: projectName.optional().describe('Only of this project.'),
   tags: boundedList(tagName, MAX_QUERY_TAGS, `Give at most ${MAX_QUERY_TAGS} tags`)
     .optional()
-    .describe('Only those with all of these tags.'),
-  since: time
-    .optional()
-    .describe("Only those dated or edited at or after this time, or this day in the user's time zone."),
-  until: time.optional().describe('Only those dated or edited before this. For one day, give the day after it.'),
+    .describe('Only with all these tags.'),
+  since: time.optional().describe('From this day or time.'),
+  until: time.optional().describe('Before this day or time.'),
 };
 
 export const paging = (usual: number) => ({
-  limit: z.int().min(1).max(100).default(usual).describe('The most to give at once.'),
-  cursor: z.string().max(200).optional().describe('The `next` of the answer before, for more.'),
+  limit: z.int().min(1).max(100).default(usual).describe('Page size.'),
+  cursor: z.string().max(200).optional().describe("The last page's `next`."),
 });
 
 export const next = z.string().nullable();
-export const notice = z.string().nullable().describe('What the answer lacks, and why.');
+export const notice = z.string().nullable();

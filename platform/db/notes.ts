@@ -3,6 +3,9 @@ import { type Queryable, raw, sql, table } from './database.ts';
 /** The source of the notes that come by HTTP or plain SQL. */
 export const API_SOURCE = 'api';
 
+/** A JSON object of the writer's own. */
+export type Metadata = Record<string, unknown>;
+
 /** What is left out stays as it is stored, and null clears. */
 export interface NoteInput {
   key: string;
@@ -12,6 +15,7 @@ export interface NoteInput {
   index_only?: boolean | null | undefined;
   project?: string | null | undefined;
   importance?: number | null | undefined;
+  metadata?: Metadata | null | undefined;
   created_at?: Date | null | undefined;
   updated_at?: Date | null | undefined;
 }
@@ -29,6 +33,7 @@ export interface ShownNote {
   is_duplicate: boolean;
   duplicate_of: string | null;
   importance: number;
+  metadata: Metadata | null;
 }
 
 export interface HeldNote {
@@ -44,8 +49,13 @@ export const JUDGEMENTS = sql`EXISTS (SELECT FROM nightloom.duplicates WHERE not
     WHERE d.note_id = n.id) AS duplicate_of,
   n.importance + (SELECT count(*) FROM nightloom.duplicates WHERE original_id = n.id) AS importance`;
 
-const OPTIONAL = ['title', 'tags', 'index_only', 'project', 'importance'] as const;
-const CONTENT = raw(['body', ...OPTIONAL].join());
+const OPTIONAL = ['title', 'tags', 'index_only', 'project', 'importance', 'metadata'] as const;
+const FIELDS = ['body', ...OPTIONAL];
+const CONTENT = raw(FIELDS.join());
+
+/** Metadata travels and is compared as text: jsonb would reorder its keys, and json has no equality. */
+const stored = (field: string) => (field === 'metadata' ? 'n.metadata::text' : `n.${field}`);
+const typed = (field: string, value = field) => (field === 'metadata' ? `(${value})::json` : value);
 
 function contentOf(notes: NoteInput[]) {
   const rows = notes.map((note) => ({
@@ -53,12 +63,13 @@ function contentOf(notes: NoteInput[]) {
     tags: note.tags?.length ? note.tags : null,
     index_only: note.index_only ?? false,
     importance: note.importance ?? 0,
+    metadata: note.metadata ? JSON.stringify(note.metadata) : null,
     kept: OPTIONAL.filter((field) => note[field] === undefined),
   }));
   return table(
     rows,
     `key text, body text, title text, tags text[], index_only bool, project text, importance int,
-      created_at timestamptz, updated_at timestamptz, kept text[]`,
+      metadata text, created_at timestamptz, updated_at timestamptz, kept text[]`,
   );
 }
 
@@ -66,7 +77,7 @@ function contentOf(notes: NoteInput[]) {
 export async function addNotes(tx: Queryable, user: string, notes: NoteInput[]): Promise<string[]> {
   const added = await tx.rows<{ key: string }>(sql`
     INSERT INTO nightloom.notes AS n (user_id, key, ${CONTENT}, created_at, updated_at)
-    SELECT ${user}, key, ${CONTENT},
+    SELECT ${user}, key, ${raw(FIELDS.map((field) => typed(field)).join())},
       coalesce(created_at, least(updated_at, now())), coalesce(updated_at, created_at, now())
     FROM ${contentOf(notes)} g ORDER BY key
     ON CONFLICT (user_id, key) DO UPDATE SET revision = n.revision WHERE false RETURNING key`);
@@ -82,12 +93,12 @@ export function holdNotesAt(tx: Queryable, user: string, keys: string[]): Promis
 
 /** Writes only the notes that differ, and returns their keys. */
 export async function changeNotes(tx: Queryable, user: string, notes: NoteInput[]): Promise<string[]> {
-  const pick = (field: string) => `CASE WHEN '${field}' = ANY (kept) THEN n.${field} ELSE g.${field} END`;
-  const wanted = raw(['g.body', ...OPTIONAL.map(pick)].join());
-  const stored = raw(['body', ...OPTIONAL].map((field) => `n.${field}`).join());
+  const wanted = (field: string) => `CASE WHEN '${field}' = ANY (kept) THEN ${stored(field)} ELSE g.${field} END`;
+  const each = (value: (field: string) => string) => raw(FIELDS.map(value).join());
   const changed = await tx.rows<{ key: string }>(sql`
-    UPDATE nightloom.notes n SET (${CONTENT}) = (${wanted}) FROM ${contentOf(notes)} g
-    WHERE n.user_id = ${user} AND n.key = g.key AND (${stored}) IS DISTINCT FROM (${wanted})
+    UPDATE nightloom.notes n SET (${CONTENT}) = (${each((field) => typed(field, wanted(field)))})
+    FROM ${contentOf(notes)} g
+    WHERE n.user_id = ${user} AND n.key = g.key AND (${each(stored)}) IS DISTINCT FROM (${each(wanted)})
     RETURNING n.key`);
   return changed.map(({ key }) => key);
 }
@@ -112,7 +123,7 @@ export async function removeNote(tx: Queryable, id: number): Promise<void> {
 
 export function readNotes(db: Queryable, user: string, keys: string[]): Promise<ShownNote[]> {
   return db.rows(sql`
-    SELECT key, s.body, s.title, s.index_only, n.project, n.source, n.created_at, n.updated_at, ${JUDGEMENTS},
+    SELECT key, s.body, s.title, s.index_only, n.project, n.metadata, n.source, n.created_at, n.updated_at, ${JUDGEMENTS},
       ARRAY(SELECT jsonb_build_object('name', t.name, 'source', nt.source)
         FROM nightloom.note_tags nt JOIN nightloom.tags t ON t.id = nt.tag_id
         WHERE nt.note_id = n.id ORDER BY nt.source DESC, t.key) AS tags

@@ -37,6 +37,41 @@ function as(user) {
 
 const refusal = (status, detail) => ({ status, detail: expect.stringMatching(detail) });
 
+describe('metadata', () => {
+  const text = '{"zebra":[1.5,null],"a":{"__proto__":"kept","nul":"\\u0000"},"__proto__":1,"茶":""}';
+
+  test('it comes back as it came, stays when left out, is cleared by null, and each change is in the feed', async () => {
+    const { put, get, bulk } = as('metadata');
+    const changes = async (cursor = '') => (await app.http('GET', `/v1/users/metadata/changes?cursor=${cursor}`)).body;
+    await put('a', { body: 'Tea.', metadata: { first: true } });
+    const { next } = await changes();
+    await put('a', { body: 'Tea.', metadata: JSON.parse(text) });
+    expect((await changes(next)).items).toEqual([{ key: 'a', op: 'put' }]);
+    expect((await bulk([{ key: 'a', body: 'Tea.', metadata: JSON.parse(text) }])).body.unchanged).toBe(1);
+    await put('a', { body: 'Green tea.' });
+    expect(JSON.stringify((await get('a')).body.metadata)).toBe(text);
+    expect(JSON.stringify((await app.http('GET', '/v1/users/metadata/search?q=tea')).body.items[0].metadata)).toBe(
+      text,
+    );
+    expect((await put('a', { body: 'Green tea.', metadata: null })).body.metadata).toBeNull();
+  });
+
+  test.each([
+    ['"text"', /JSON object/],
+    [`{"a":"${'茶'.repeat(1400)}"}`, /4096 bytes/],
+  ])('what is no small object is refused, by HTTP and by SQL (%#)', async (given, cause) => {
+    await as('refused').put('a', { body: 'Tea.' });
+    expect((await as('refused').put('a', { body: '', metadata: JSON.parse(given) })).body.detail).toMatch(cause);
+    const update = sql`UPDATE nightloom.notes SET metadata = ${given}::json WHERE user_id = 'refused'`;
+    await expect(app.db.run(update)).rejects.toThrow(cause);
+  });
+
+  test('a number that would come back rounded is refused', async () => {
+    const { body } = await as('refused').put('b', { body: '', metadata: { ids: [2 ** 63] } });
+    expect(body.detail).toMatch(/as a string/);
+  });
+});
+
 describe('notes', () => {
   test('a PUT makes the user, and answers with the title and tags of the front matter', async () => {
     const body = '---\ntitle: 乌龙茶\ntags: [tea]\n---\nHalf oxidised. #china';
@@ -53,6 +88,7 @@ describe('notes', () => {
       is_duplicate: false,
       duplicate_of: null,
       importance: 0,
+      metadata: null,
       project: null,
     });
     expect((await as('first').get('tea/oolong.md')).body).toEqual(note);

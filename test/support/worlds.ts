@@ -77,8 +77,9 @@ export async function populate(app, user, notes = {}) {
     ...notes,
   };
   await app.db.run(sql`
-    INSERT INTO nightloom.notes (user_id, key, body, created_at, updated_at)
-    SELECT ${user}::text, key, value, at, at FROM jsonb_each_text(${JSON.stringify(all)}::jsonb), LATERAL (SELECT now() - interval '10 days') ago (at)`);
+    INSERT INTO nightloom.notes (user_id, key, body, created_at, updated_at, metadata)
+    SELECT ${user}::text, key, value, at, at, '{"shelf": 2, "by": "Mei"}'
+    FROM jsonb_each_text(${JSON.stringify(all)}::jsonb), LATERAL (SELECT now() - interval '10 days') ago (at)`);
   const table = { method: 'PUT', headers: { authorization: `Bearer ${TOKEN}` }, body: 'Tea;Price\r\nAssam;3\r\n' };
   await fetch(`${app.url}/v1/users/${user}/documents/Prices.csv`, table);
   await drainOutbox(app.db);

@@ -32,6 +32,18 @@ test('a context stays within its budget, in order, and only its best memory is e
   fc.assert(property, RUNS);
 });
 
+test('the most important memory has room whatever the matches take, and the best match still leads', () => {
+  const texts = fc.array(fc.lorem({ maxCount: 150 }), { minLength: 1, maxLength: 20 });
+  const property = fc.property(texts, texts, fc.integer({ min: 270, max: 1500 }), (matches, important, budget) => {
+    const named = (all, prefix) => all.map((each, rank) => candidate(each, `${prefix}${rank}`));
+    const packed = packContext(named(matches, 'match'), budget, named(important, 'important'));
+    expect(estimateTokens(JSON.stringify(packed))).toBeLessThanOrEqual(budget);
+    expect(packed.sources[0].key).toBe('match0');
+    expect(packed.sources.map(({ key }) => key)).toContain('important0');
+  });
+  fc.assert(property, { ...RUNS, numRuns: 40 });
+});
+
 test('a path is a chain between its ends, and none is shorter', () => {
   const node = fc.constantFrom(...'abcdefgh');
   const property = fc.property(fc.array(fc.tuple(node, node), { maxLength: 12 }), node, node, (pairs, from, to) => {

@@ -2,6 +2,7 @@ import { expect, test } from 'vitest';
 import { z } from 'zod';
 import { TOOLS } from '../../workers/features.ts';
 import { jsonSchemaOf } from '../../workers/mcp/schemas.ts';
+import { listingOf } from '../../workers/mcp/server.ts';
 
 const within = (schema) => [
   schema,
@@ -9,12 +10,15 @@ const within = (schema) => [
 ];
 
 test.each(TOOLS)("$name's arguments have one type each, and only keywords that every provider takes", (tool) => {
-  const taken = /^(type|description|enum|default|minimum|maximum|required|properties|additionalProperties|items)$/;
-  for (const schema of within(jsonSchemaOf(tool.input, 'input'))) {
+  const taken = /^(type|description|enum|default|minimum|maximum|required|properties|items)$/;
+  for (const schema of within(jsonSchemaOf(tool.input))) {
     expect(schema.type).toMatch(/^(object|array|string|integer|number|boolean)$/);
     expect(Object.keys(schema).filter((keyword) => !taken.test(keyword))).toEqual([]);
   }
-  expect(JSON.stringify(jsonSchemaOf(tool.output, 'output'))).not.toMatch(/"(pattern|maxLength)":/);
+});
+
+test('the whole list of tools, which is in every prompt of a client, stays under 18 KB', () => {
+  expect(Buffer.byteLength(JSON.stringify({ tools: TOOLS.map(listingOf) }))).toBeLessThan(18_000);
 });
 
 test('what a keyword said is kept where another can say it', () => {
@@ -23,14 +27,13 @@ test('what a keyword said is kept where another can say it', () => {
     pattern: z.enum(['a', 'b']).nullish().describe('Which.'),
     at: z.union([z.iso.datetime(), z.iso.date()]).describe('When.'),
   });
-  expect(jsonSchemaOf(shape, 'input')).toEqual({
+  expect(jsonSchemaOf(shape)).toEqual({
     type: 'object',
     required: ['id', 'at'],
-    additionalProperties: false,
     properties: {
       id: { type: 'integer', minimum: 1 },
       pattern: { type: 'string', enum: ['a', 'b'], description: 'Which.' },
-      at: { type: 'string', description: 'When. In ISO 8601.' },
+      at: { type: 'string', description: 'When. ISO 8601.' },
     },
   });
 });

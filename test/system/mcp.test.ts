@@ -69,7 +69,23 @@ describe('saving', () => {
     expect(await call('get_memory', { key })).toMatchObject({ text: 'The editor is Helix.', importance: 9 });
   });
 
+  test('a date and metadata come back, and the same words on another date are another memory', async () => {
+    const { save, call } = await agent();
+    const metadata = { turn: 7, from: { app: 'chat' } };
+    const first = await save('Ran by the river.', { created_at: '2024-05-03', metadata });
+    await save('Ran by the river.', { created_at: '2024-06-01T07:00:00+02:00' });
+    expect(await save('Ran by the river.', { created_at: '2024-05-03' })).toEqual({ ...first, status: 'unchanged' });
+    expect((await call('list_memories')).items).toMatchObject([
+      { created_at: '2024-06-01T05:00:00.000Z', metadata: null },
+      { created_at: '2024-05-03T00:00:00.000Z', updated_at: '2024-05-03T00:00:00.000Z', metadata },
+    ]);
+    expect((await call('get_memory', { key: first.key })).metadata).toEqual(metadata);
+    expect((await call('get_context', { until: '2024-05-04' })).context).toBe('[1] 2024-05-03\nRan by the river.');
+  });
+
   test.each([
+    ['save_memory', { text: 'a', created_at: 'last week' }, /created_at/],
+    ['save_memory', { text: 'a', metadata: [1] }, /metadata: Expected a JSON object/],
     ['save_memory', { text: ' \n' }, /text: It is blank/],
     ['save_memory', { text: 'a\0b' }, /NUL/],
     ['save_memory', { content: 'a' }, /"content"/],
@@ -152,6 +168,22 @@ describe('recalling', () => {
     }
   });
 
+  test("a project's context holds what belongs to no project, and the important though it does not match", async () => {
+    const { save, call, user } = await agent();
+    await save('Mei is allergic to peanuts.', { key: 'allergy', importance: 90 });
+    await save('Deploy only with a review.', { key: 'general' });
+    await save('Deploy the blog by hand.', { key: 'other', project: 'blog', importance: 100 });
+    await save('---\nindex_only: true\n---\nThe door code.', { key: 'secret', importance: 100 });
+    const notes = Array.from({ length: 20 }, (_, n) => ({ key: `s${n}`, body: `Deploy shop ${n}.`, project: 'shop' }));
+    await app.http('POST', `/v1/users/${user}/notes`, { notes });
+    const keys = async (input) => (await call('get_context', { project: 'shop', ...input })).sources.map((s) => s.key);
+    for (const query of ['deploy', undefined]) {
+      expect((await keys({ query })).filter((key) => !/^s\d/.test(key)).sort()).toEqual(['allergy', 'general']);
+    }
+    const few = await keys({ query: 'deploy shop', max_tokens: 300 });
+    expect([few[0], few.at(-1)]).toEqual([expect.stringMatching(/^s\d/), 'allergy']);
+  });
+
   test('a period without a summary gives its memories and says so, and later its summary', async () => {
     const mei = await diarist(app);
     const { call } = await agent(mei.id);
@@ -222,6 +254,14 @@ describe('the endpoint', () => {
     expect((await operator.call('get_memory', { key })).text).toContain('4711');
     await app.http('DELETE', `/v1/users/${mei.user}/tokens/${mei.tokenId}`);
     await expect(mei.call('get_memory', { key })).rejects.toThrow(/revoked/);
+  });
+
+  test('a client that chooses sets of tools is shown those, and can call no other', async () => {
+    const { token } = await agent();
+    const { tools, call } = await mcpOverHttp(`${app.url}/mcp?tools=conversations,save_memory`, token);
+    expect(tools.map(({ name }) => name)).toEqual(['save_memory', 'append_messages', 'get_conversation']);
+    await expect(call('list_todos')).rejects.toThrow(/no such tool/);
+    expect((await app.http('POST', '/mcp?tools=memroy', {}, token)).body.detail).toMatch(/"memroy".*memory/);
   });
 
   test('a page of another origin is refused', async () => {

@@ -1,10 +1,20 @@
-import type { Command } from 'commander';
+import { type Command, InvalidArgumentError } from 'commander';
+import type { Tool } from '../../features/tool.ts';
 import { messageOf } from '../../platform/problem.ts';
 import { type Lifetime, withLifetime } from '../../platform/system/lifetime.ts';
 import { asUser, say } from '../../platform/system/terminal.ts';
+import { chooseTools, TOOL_SETS } from '../mcp/tool-sets.ts';
 import { readSettings } from '../settings.ts';
 
-async function serve(user: string, { interrupted, defer }: Lifetime): Promise<void> {
+function asTools(list: string): Tool[] {
+  try {
+    return chooseTools(list);
+  } catch (error) {
+    throw new InvalidArgumentError(messageOf(error));
+  }
+}
+
+async function serve(user: string, tools: Tool[], { interrupted, defer }: Lifetime): Promise<void> {
   const { home } = readSettings(process.env);
   const [
     { serveStdio, StdioServerTransport },
@@ -25,7 +35,7 @@ async function serve(user: string, { interrupted, defer }: Lifetime): Promise<vo
   process.stdin.on('error', () => input.end()).pipe(input);
   defer(async () => process.stdin.destroy());
   const transport = new StdioServerTransport(input, process.stdout, { maxBufferSize: Number.POSITIVE_INFINITY });
-  const server = serveStdio(() => createServer(link.call), {
+  const server = serveStdio(() => createServer(link.call, tools), {
     transport,
     // The error's own message may quote a memory.
     onerror: () => say('A message was not valid MCP.'),
@@ -47,5 +57,8 @@ export const mcpCommand = (program: Command) => {
     .command('mcp')
     .description("serve a user's memory to an MCP client on standard input and output")
     .requiredOption('--user <id>', 'whose memory; made if need be', asUser)
-    .action(({ user }: { user: string }) => withLifetime((lifetime) => serve(user, lifetime)));
+    .option('--tools <names>', `only these tools or sets, with commas between: ${TOOL_SETS.join(', ')}`, asTools)
+    .action(({ user, tools = chooseTools() }: { user: string; tools?: Tool[] }) =>
+      withLifetime((lifetime) => serve(user, tools, lifetime)),
+    );
 };

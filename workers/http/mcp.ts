@@ -1,12 +1,16 @@
 import { createMcpHandler } from '@modelcontextprotocol/server';
 import type { FastifyReply, FastifyRequest } from 'fastify';
+import { z } from 'zod';
 import { type Routes, USER, untilClosed, userParams } from '../../features/route.ts';
 import { Problem } from '../../platform/problem.ts';
 import { localCaller } from '../mcp/calls.ts';
 import { createServer, MAX_MESSAGE_BYTES } from '../mcp/server.ts';
+import { chooseTools } from '../mcp/tool-sets.ts';
 
 /** GET and DELETE are for sessions, and the SDK answers that there are none. */
 const options = { method: ['POST', 'GET', 'DELETE'], bodyLimit: MAX_MESSAGE_BYTES };
+
+const querystring = z.object({ tools: z.string().optional() });
 
 function webRequest({ method, url, headers }: FastifyRequest, signal: AbortSignal): Request {
   const { origin, host } = headers;
@@ -19,8 +23,13 @@ function webRequest({ method, url, headers }: FastifyRequest, signal: AbortSigna
 
 /** Streamable HTTP without sessions: a client outlives a restart, and its token is checked at every call. */
 export const mcpRoutes: Routes = (app, services) => {
-  function serve(user: string, request: FastifyRequest, reply: FastifyReply): Promise<Response> {
-    const handler = createMcpHandler(() => createServer(localCaller(services, user)));
+  function serve(
+    user: string,
+    request: FastifyRequest<{ Querystring: z.infer<typeof querystring> }>,
+    reply: FastifyReply,
+  ) {
+    const tools = chooseTools(request.query.tools);
+    const handler = createMcpHandler(() => createServer(localCaller(services, user), tools));
     return handler.fetch(webRequest(request, untilClosed(reply)), { parsedBody: request.body });
   }
 
@@ -28,7 +37,7 @@ export const mcpRoutes: Routes = (app, services) => {
     ...options,
     url: '/mcp',
     config: { access: 'token' },
-    schema: { hide: true },
+    schema: { hide: true, querystring },
     handler(request, reply) {
       if (request.tokenOwner !== undefined) return serve(request.tokenOwner, request, reply);
       throw new Problem('forbidden', "This needs a user's token. With the operator's, use /v1/users/{user}/mcp.");
@@ -38,7 +47,7 @@ export const mcpRoutes: Routes = (app, services) => {
   app.route({
     ...options,
     url: `${USER}/mcp`,
-    schema: { hide: true, params: userParams },
+    schema: { hide: true, params: userParams, querystring },
     handler: (request, reply) => serve(request.params.user, request, reply),
   });
 };

@@ -5,9 +5,9 @@ type Schema = z.core.JSONSchema.JSONSchema;
 /**
  * One keyword that a client's model provider does not take makes it refuse every request: OpenAI and Vertex a pattern
  * with `\p{…}`, llama.cpp a large `maxLength` or `maxItems`, Gemini most of the rest. So only these are published.
- * The tool's own shape still enforces every limit, and its refusal names it.
+ * The tool's own shape still enforces every limit and refuses unknown arguments, and says which.
  */
-const PORTABLE = ['type', 'description', 'enum', 'default', 'minimum', 'maximum', 'required', 'additionalProperties'];
+const PORTABLE = ['type', 'description', 'enum', 'default', 'minimum', 'maximum', 'required'];
 
 const isTime = ({ format }: Schema) => format === 'date' || format === 'date-time';
 
@@ -22,7 +22,7 @@ function portable({ anyOf = [], ...own }: Schema): Schema {
     ...Object.fromEntries(Object.entries(schema).filter(([keyword]) => PORTABLE.includes(keyword))),
     type: [...types][0],
     ...(type === 'integer' && typeof exclusiveMinimum === 'number' && { minimum: exclusiveMinimum + 1 }),
-    ...([schema, ...choices].some(isTime) && { description: `${description} In ISO 8601.`.trim() }),
+    ...([schema, ...choices].some(isTime) && { description: `${description} ISO 8601.`.trim() }),
     ...(items && { items: portable(items as Schema) }),
     ...(properties && {
       properties: Object.fromEntries(
@@ -33,18 +33,15 @@ function portable({ anyOf = [], ...own }: Schema): Schema {
 }
 
 /** A model pays for every character of a schema, so what tells it nothing is left out. */
-export function jsonSchemaOf(shape: z.ZodObject, io: 'input' | 'output') {
-  const { $schema: _dialect, ...schema } = z.toJSONSchema(shape, {
-    io,
+export function jsonSchemaOf(shape: z.ZodObject) {
+  const schema = z.toJSONSchema(shape, {
+    io: 'input',
     unrepresentable: 'any',
     override({ zodSchema, jsonSchema }) {
       if (zodSchema._zod.def.type === 'date') Object.assign(jsonSchema, { type: 'string', format: 'date-time' });
-      delete jsonSchema.pattern;
-      delete jsonSchema.maxLength;
       if (jsonSchema.minimum === Number.MIN_SAFE_INTEGER) delete jsonSchema.minimum;
       if (jsonSchema.maximum === Number.MAX_SAFE_INTEGER) delete jsonSchema.maximum;
     },
   });
-  // Clients check results against the output's schema, so that one must admit every null.
-  return (io === 'input' ? portable(schema) : schema) as { type: 'object' };
+  return portable(schema) as { type: 'object' };
 }

@@ -5,9 +5,7 @@ import { readUserStatus } from './user-status.ts';
 const getJobStatus = defineTool({
   name: 'get_job_status',
   description:
-    "Show how the background jobs stand that tag, link, merge and summarise this user's memories: how many items " +
-    'wait for each, when it last succeeded and runs next, and whether the model is away. ' +
-    'Use it when a summary or a connection is missing.',
+    'Show how the background jobs stand, and whether the model is away. Use it when a summary or a connection is missing.',
   effect: 'reads',
   input: z.strictObject({ job: z.string().max(100).optional().describe('Only this job, such as daily-summary.') }),
   output: z.object({

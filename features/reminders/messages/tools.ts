@@ -9,9 +9,7 @@ const PAGE = 20;
 const schedule = defineTool({
   name: 'schedule_message',
   description:
-    'Send the user a text later: once with `at`, or repeatedly with `cron`. With `executor`, the text is instead the ' +
-    'prompt of a task, whose result is sent; list_scheduled_messages names the executors. Tell the user `next_local`, ' +
-    'which is how the time was understood.',
+    'Send the user a text later: once with `at`, or repeatedly with `cron`. Tell them `next_local`, the time as understood.',
   effect: 'adds',
   input: newMessage,
   output: message,
@@ -20,9 +18,7 @@ const schedule = defineTool({
 
 const list = defineTool({
   name: 'list_scheduled_messages',
-  description:
-    "List the user's scheduled messages, newest first, with their next times and how their last task went. Also " +
-    'gives the executors that can run a task for this user.',
+  description: 'List the scheduled messages, newest first, and the executors that can run a task.',
   effect: 'reads',
   input: z.strictObject({ cursor: listQuery.shape.cursor }),
   output: listOf(message).extend({ executors: z.array(executor) }),
@@ -39,7 +35,7 @@ const update = defineTool({
   effect: 'changes',
   repeatable: true,
   input: z.strictObject({
-    id: z.int().positive().describe('From schedule_message or list_scheduled_messages.'),
+    id: z.int().positive().describe("The message's id."),
     action: z.enum(['pause', 'resume', 'cancel']).describe('`cancel` deletes it, and ends its task if one is running.'),
   }),
   output: z.object({

@@ -7,10 +7,7 @@ const params = userParams.extend({ id: rowId });
 
 export const moment = z
   .string()
-  .describe(
-    'ISO 8601, or plain English or Chinese in the user\'s zone: "tomorrow 9am", "in 20 minutes", "明天下午三点". ' +
-      'One that lacks a time of day, or is ambiguous, is refused.',
-  );
+  .describe('ISO 8601, or English or Chinese with a time of day in the user\'s zone: "tomorrow 9am", "in 20 minutes".');
 
 export const newTodo = z.strictObject({
   content: z.string().describe(`What is to be done, in up to ${LONGEST_TODO} characters.`),

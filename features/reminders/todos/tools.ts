@@ -5,14 +5,12 @@ import { changeTodo, createTodo, deleteTodo, listTodos } from './operations.ts';
 import { newTodo, todo, todoChange, todoStatus } from './routes.ts';
 
 const PAGE = 50;
-const id = z.int().positive().describe("The todo's id, from add_todo or list_todos.");
+const id = z.int().positive().describe("The todo's id.");
 
 const add = defineTool({
   name: 'add_todo',
   description:
-    'Add something that the user has to do by a certain time. They are reminded once, 15 minutes ahead. Pass the time ' +
-    'in their own words, and tell them `due_local`, which is how it was understood. To say something at an exact ' +
-    'time, or repeatedly, use schedule_message.',
+    'Add a todo, of which the user is reminded 15 minutes ahead. Tell them `due_local`, the time as understood.',
   effect: 'adds',
   input: newTodo,
   output: todo,
@@ -21,7 +19,7 @@ const add = defineTool({
 
 const list = defineTool({
   name: 'list_todos',
-  description: "List the user's todos with their ids and due times, soonest first.",
+  description: "List the user's todos, soonest first.",
   effect: 'reads',
   input: z.strictObject({
     status: todoStatus.default('open').describe('Which to list.'),

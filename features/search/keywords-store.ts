@@ -1,7 +1,10 @@
 import { join, type Queryable, raw, type Sql, sql } from '../../platform/db/database.ts';
+import type { ParsedQuery } from './query.ts';
 import { type KeywordHit, rarity } from './ranking.ts';
 import { asHits, type Filter, narrows, passes } from './results-store.ts';
-import { prominent, termOf } from './search-terms.ts';
+import { MOST_QUERY_WORDS, prominent, SHORTEST_PREFIX, standIns, termOf, vocabularyMark } from './search-terms.ts';
+import { plainLetters } from './spellings.ts';
+import { formOf } from './word-forms.ts';
 
 /** Counting stops here, for a word's notes and for all notes. Words that reach it are taken for equally common. */
 const [COMMON_FROM, MOST_COUNTED] = [600, 3000];
@@ -15,18 +18,20 @@ const SAMPLE = 200;
 const ENOUGH = 50;
 /** A word that a quarter of both the oldest and the newest notes hold is not counted, which would take longest. */
 const [GLANCE, EVERYWHERE_FROM] = [40, 10];
+/** A half-typed word stands for its commonest completions in this many notes. */
+const [COMPLETING_NOTES, MOST_COMPLETIONS] = [100, 12];
 
 export interface Word {
   word: string;
   term: number;
   notes: number;
   rarity: number;
+  /** It is one of the completions of the last word, which together count as one. */
+  completes?: boolean;
 }
 
-/** Rarest first. */
-export async function weighWords(tx: Queryable, user: string, words: string[]): Promise<Word[]> {
-  // With a LIMIT in sight, the planner would bet on a scan of everybody's notes.
-  await tx.run(sql`SET LOCAL enable_seqscan = off`);
+async function countWords(tx: Queryable, user: string, words: string[]): Promise<Word[]> {
+  if (words.length === 0) return [];
   const terms = words.map((word) => termOf(user, word));
   const glance = (order: Sql) => sql`
     SELECT terms FROM nightloom.note_terms WHERE (SELECT notes FROM total) = ${MOST_COUNTED} AND note_id = ANY (ARRAY(
@@ -43,19 +48,59 @@ export async function weighWords(tx: Queryable, user: string, words: string[]): 
     FROM total`);
   return words
     .map((word, index) => ({ word, term: termOf(user, word), notes: counts[index] ?? 0 }))
-    .map((word) => ({ ...word, rarity: rarity(total, word.notes) }))
+    .map((word) => ({ ...word, rarity: rarity(total, word.notes) }));
+}
+
+async function completionsOf(tx: Queryable, user: string, typed: string): Promise<string[]> {
+  const mark = vocabularyMark(user);
+  const prefix = mark + plainLetters(typed).replace(/[^\p{L}\p{N}\p{M}]/gu, '');
+  if (prefix.length < mark.length + SHORTEST_PREFIX || prefix.length > 100) return [];
+  const found = await tx.rows<{ word: string }>(sql`
+    WITH holding AS MATERIALIZED (
+      SELECT user_id, vocabulary FROM nightloom.note_terms WHERE vocabulary @@ ${`${prefix}:*`}::tsquery)
+    SELECT word FROM (SELECT vocabulary FROM holding WHERE user_id = ${user} LIMIT ${COMPLETING_NOTES}) some_notes,
+      unnest(tsvector_to_array(vocabulary)) word
+    WHERE starts_with(word, ${prefix}) GROUP BY word ORDER BY count(*) DESC, length(word), word LIMIT ${MOST_COMPLETIONS}`);
+  return found.map(({ word }) => formOf(word.slice(mark.length)));
+}
+
+/** Rarest first. Given the query, a word that no note holds gives way to its completions or its stand-ins. */
+export async function weighWords(
+  tx: Queryable,
+  user: string,
+  words: string[],
+  { text, lastWord = '' }: Pick<ParsedQuery, 'text' | 'lastWord'> = { text: '', lastWord: undefined },
+): Promise<Word[]> {
+  // With a LIMIT in sight, the planner would bet on a scan of everybody's notes.
+  await tx.run(sql`SET LOCAL enable_seqscan = off`);
+  const given = await countWords(tx, user, words);
+  const missing = given.filter(({ notes }) => notes === 0).map(({ word }) => word);
+  const unfinished = formOf(lastWord);
+  const completions = missing.includes(unfinished) ? await completionsOf(tx, user, lastWord) : [];
+  const others = standIns(text);
+  if (completions.length > 0) others.set(unfinished, completions);
+  const added = new Set(missing.flatMap((word) => others.get(word) ?? []).filter((word) => !words.includes(word)));
+  const standing = await countWords(tx, user, [...added].slice(-MOST_QUERY_WORDS));
+  return given
+    .filter(({ word, notes }) => notes > 0 || !others.has(word))
+    .concat(standing.map((word) => ({ ...word, completes: completions.includes(word.word) })))
     .sort((a, b) => a.notes - b.notes);
 }
 
 /** BM25, times the share of the query that the note holds, for those of the notes that hold any of it. */
 function scored(words: Word[], ids: Sql): Sql {
-  const whole = words.reduce((total, word) => total + word.rarity, 0);
-  const held = words.filter(({ notes }) => notes > 0).map((word, index) => ({ ...word, column: raw(`w${index}`) }));
+  const completions = words.filter(({ completes }) => completes);
+  const counted = [...words.filter(({ completes }) => !completes), ...completions.slice(-1)];
+  const whole = counted.reduce((total, word) => total + word.rarity, 0);
+  const held = counted.filter(({ notes }) => notes > 0).map((word, index) => ({ ...word, column: raw(`w${index}`) }));
   // `width_bucket` is a binary search, and several times as fast as `array_position`.
-  const weights = held.map(({ term, column }) => {
+  const weightOf = ({ term }: Word) => {
     const place = sql`width_bucket(${term}::bigint, terms)`;
-    return sql`CASE WHEN terms[${place}] = ${term} THEN get_byte(weights, ${place} - 1) ELSE 0 END AS ${column}`;
-  });
+    return sql`CASE WHEN terms[${place}] = ${term} THEN get_byte(weights, ${place} - 1) ELSE 0 END`;
+  };
+  const weights = held.map(
+    (word) => sql`greatest(${join((word.completes ? completions : [word]).map(weightOf))}) AS ${word.column}`,
+  );
   const sum = (of: (weight: Sql) => Sql) =>
     join(
       held.map(({ rarity, column }) => sql`${rarity / whole}::float8 * ${of(column)}`),

@@ -175,7 +175,7 @@ const WEEKDAY =
 const NEAR_DAY = /yesterday|to(day|morrow|night)|last night|this (morning|afternoon|evening)|[昨今明前后後][天日晚早]/i;
 const CALENDAR_DAY = new RegExp(String.raw`(?<![a-z])${MONTH}(?![a-z])|\d{4}-\d\d-\d\d`, 'i');
 /** In 目前天气, "the weather at present", the middle two are no word. */
-const STRADDLED = /[目以之提]前天|[以之然最][后後]天|[说說证證聪聰]明[天日]/;
+const STRADDLED = /[目以之提]前天|[以之然最][后後]天|[说說证證聪聰]明[天日]|[周週]一[次遍回]/;
 
 /** Chrono would also take a version, a fraction, "sat", "now" or a length of time, and it drops the 去年 before a month. */
 function isDay({ text, start }: ParsedResult, question: string): boolean {

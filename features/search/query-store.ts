@@ -1,7 +1,7 @@
 import { join, type Sql, sql } from '../../platform/db/database.ts';
 import { tagKey } from '../../platform/markdown/tags.ts';
 import type { ParsedQuery } from './query.ts';
-import { queryWords, termOf } from './search-terms.ts';
+import { plainWords, termOf } from './search-terms.ts';
 import { phrasePattern } from './spellings.ts';
 
 /** The index says which notes have the words, so that only those are read. */
@@ -10,7 +10,7 @@ const hasWords = (user: string, words: string[]) => sql`EXISTS (
 
 function hasPhrase(user: string, phrase: string): Sql {
   const pattern = phrasePattern(phrase);
-  return sql`(${hasWords(user, queryWords(phrase))} AND (n.body ~ ${pattern} OR concat(n.key, ' ', n.title) ~ ${pattern}))`;
+  return sql`(${hasWords(user, plainWords(phrase))} AND (n.body ~ ${pattern} OR concat(n.key, ' ', n.title) ~ ${pattern}))`;
 }
 
 /** Its own, or one nested under it. */
@@ -23,7 +23,7 @@ const inPath = (path: string) => sql`strpos(lower(normalize(n.key)), lower(${pat
 /** What the query's phrases, exclusions, tags and paths ask of the note `n`. None where it has none. */
 export function queryConditions(user: string, query: ParsedQuery): Sql[] {
   const holds = (text: string) => {
-    const words = queryWords(text);
+    const words = plainWords(text);
     return words.length === 1 && !text.includes(' ') ? hasWords(user, words) : hasPhrase(user, text);
   };
   const unwanted = [

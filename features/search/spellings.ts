@@ -13,6 +13,7 @@ const EASTERN_DIGIT = /[٠-٩۰-۹]/g;
 
 /** In lower case, without accents, points or ligatures. */
 export function plainLetters(text: string): string {
+  if (/^\w*$/.test(text)) return text.toLowerCase();
   return text
     .normalize('NFKD')
     .toLowerCase()

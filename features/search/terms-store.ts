@@ -48,22 +48,25 @@ export function readUnindexed(db: Queryable, user: string, page: number): Promis
 
 /** Stores the terms of those notes that have not changed since they were read, and returns how many. */
 export async function saveTerms(tx: Queryable, notes: (Unindexed & NoteTerms)[]): Promise<number> {
-  const rows = notes.map(({ id, user, key, stamp, terms, weights }) => ({
+  const rows = notes.map(({ id, user, key, stamp, terms, weights, vocabulary }) => ({
     ...{ id, user_id: user, key, stamp },
     terms: `{${terms.join()}}`,
     weights: Buffer.from(weights).toString('base64'),
+    vocabulary: vocabulary.join(' '),
   }));
   return tx.run(sql`
     WITH stamped AS (
       UPDATE nightloom.note_heads h SET indexed = g.stamp
-      FROM ${table(rows, 'id bigint, user_id text, key text, stamp text, terms text, weights text')} g
+      FROM ${table(rows, 'id bigint, user_id text, key text, stamp text, terms text, weights text, vocabulary text')} g
       WHERE h.user_id = g.user_id AND h.key = g.key AND ${STAMP} = g.stamp RETURNING g.*
     ), outlived AS (
       DELETE FROM nightloom.chunk_vectors v WHERE note_id = ANY (ARRAY(SELECT id FROM stamped)) AND NOT EXISTS (
         SELECT FROM nightloom.note_chunks c WHERE c.note_id = v.note_id AND c.hash = v.chunk_hash AND c.user_id = v.user_id)
     )
-    INSERT INTO nightloom.note_terms (note_id, user_id, version, terms, weights)
-    SELECT id, user_id, ${TERMS_VERSION}, terms::bigint[], decode(weights, 'base64') FROM stamped
+    INSERT INTO nightloom.note_terms (note_id, user_id, version, terms, weights, vocabulary)
+    SELECT id, user_id, ${TERMS_VERSION}, terms::bigint[], decode(weights, 'base64'),
+      array_to_tsvector(string_to_array(vocabulary, ' ')) FROM stamped
     ON CONFLICT (note_id) DO UPDATE SET
-      user_id = excluded.user_id, version = excluded.version, terms = excluded.terms, weights = excluded.weights`);
+      user_id = excluded.user_id, version = excluded.version, terms = excluded.terms, weights = excluded.weights,
+      vocabulary = excluded.vocabulary`);
 }

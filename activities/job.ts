@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { embedModelOf } from '../models/embed-model-store.ts';
 import type { Prompt } from '../models/prompt.ts';
 import type { Queryable, Sql } from '../platform/db/database.ts';
 import { Problem } from '../platform/problem.ts';
@@ -124,14 +125,14 @@ export interface JobDeclaration {
   /** The lane's workflow. */
   shape?: 'sweep' | 'review' | 'backfill';
   /** A backfill's key in `system_configs`. It is left once nothing is owed, and while it is there nothing is due. */
-  marker?(settings: Settings): string;
+  marker?(settings: Settings, db: Queryable): string | Promise<string>;
   /** A path in a user's settings that turns it off, beside `jobs.<name>.enabled`. */
   switch?: string[];
   /** It finishes the work of the job of this name, or of `all`, and is served wherever that one is. */
   supports?: string;
   /** People count on hearing from it on time, so a pause of it is a problem of health. */
   punctual?: boolean;
-  /** Its model is `NIGHTLOOM_EMBED_MODEL`. */
+  /** Its model is the one that embeds notes. */
   embeds?: boolean;
   /**
    * A user who is owed nothing stays so until their notes change, so a large database need not read those again. A
@@ -186,7 +187,7 @@ const declaration = z.looseObject({
     .array(
       z.looseObject({
         name: name.refine((step) => !RESERVED_STEPS.includes(step), `Reserved: ${RESERVED_STEPS.join(', ')}`),
-        executor: z.enum(['sql', 'network', 'model', 'command']),
+        executor: z.enum(['sql', 'network', 'encoder', 'model', 'command']),
         due: callable.optional(),
         run: callable,
       }),
@@ -216,8 +217,8 @@ export function allSteps(job: Job): Step[] {
   return [...job.steps, ...(job.keyed?.perUser?.steps ?? [])];
 }
 
-export function modelFor(job: Job, settings: Settings): string {
-  return job.embeds ? settings.embedModel : modelOf(settings, job.name);
+export async function modelFor(job: Job, scope: Pick<Scope, 'db' | 'settings'>): Promise<string> {
+  return job.embeds ? embedModelOf(scope) : modelOf(scope.settings, job.name);
 }
 
 export function usesModel(job: Job): boolean {

@@ -18,18 +18,23 @@ export function recipeOf(step: Step, model: string): string {
 /** A run, or as much of one as a look at the backlog or a dry run has. */
 export type Occasion = Run | Pick<Scope, 'user' | 'since' | 'explicit'>;
 
-export async function scopeOf({ db, settings }: Services, job: Job, step: Step, occasion: Occasion): Promise<Scope> {
+export async function scopeOf(
+  { db, settings }: Pick<Scope, 'db' | 'settings'>,
+  job: Job,
+  step: Step,
+  occasion: Occasion,
+): Promise<Scope> {
   const { user, since } = occasion;
   const [run, explicit] =
     'id' in occasion ? [occasion, occasion.triggers.includes('request')] : [null, occasion.explicit];
   const chosen = user !== null && step.executor === 'model' ? await job.keyed?.perUser?.modelOf(db, user) : undefined;
-  const model = chosen ?? modelFor(job, settings);
+  const model = chosen ?? (await modelFor(job, { db, settings }));
   return { db, settings, user, since, explicit, run, model, recipe: recipeOf(step, model) };
 }
 
 async function dueOf(job: Job, step: Step, scope: Scope): Promise<Sql> {
   const due = () => step.due?.(scope) ?? sql`SELECT ${scope.user}::text AS user_id, '' AS item`;
-  const marked = job.marker && (await hasMarker(scope.db, job.marker(scope.settings)));
+  const marked = job.marker && (await hasMarker(scope.db, await job.marker(scope.settings, scope.db)));
   return marked ? leftovers(scope.db, job.name, step.name, due) : due();
 }
 

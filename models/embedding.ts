@@ -25,8 +25,8 @@ export function firstBatch<Chunk extends { text: string }>(chunks: Chunk[]): Chu
   });
 }
 
-/** pgvector's limit. */
-const MOST_DIMENSIONS = 16_000;
+/** The signs of a vector must fit in a row of an index. */
+const MOST_DIMENSIONS = 8192;
 
 /** Of length 1, in single precision. Undefined for what has no direction, and so would be near to nothing. */
 export function unitVector(vector: number[]): number[] | undefined {

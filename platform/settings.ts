@@ -26,7 +26,8 @@ export interface Settings {
   model: string;
   /** By job name. */
   jobModels: Record<string, string>;
-  embedModel: string;
+  /** Set when the operator names a model of the server. `embedModelOf` says which is in use. */
+  embedModel?: string;
   /** Whether models may be fetched. */
   downloads: boolean;
   hubUrl: string;
@@ -65,7 +66,7 @@ export function modelOf(settings: Settings, job: string): string {
 
 /** The models that jobs use unless a user chooses another. */
 export function configuredModels(settings: Settings): string[] {
-  return [...new Set([settings.model, settings.embedModel, ...Object.values(settings.jobModels)])];
+  return [...new Set([settings.model, settings.embedModel ?? settings.model, ...Object.values(settings.jobModels)])];
 }
 
 /** A workflow hears of writes at most this often. */

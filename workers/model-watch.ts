@@ -1,14 +1,15 @@
-import { type Job, modelFor, usesModel } from '../activities/job.ts';
+import { type Job, usesModel } from '../activities/job.ts';
 import type { Services } from '../activities/services.ts';
 import { isLeftDeferred } from '../activities/store/runs.ts';
 import { outsideBacklogHours } from '../activities/sweep/pages.ts';
-import { pgvectorSchema } from '../features/search/index.ts';
+import { embedModelOf } from '../models/embed-model-store.ts';
+import { isBuiltIn } from '../models/encoders/catalogue.ts';
 import { chosenModels, clearAbsences, listAbsences, modelPause } from '../models/store.ts';
 import { hasRows } from '../platform/db/database.ts';
 import { oweWakeup, oweWakeups } from '../platform/db/wakeups.ts';
 import { type Loop, startLoop } from '../platform/loop.ts';
 import { messageOf } from '../platform/problem.ts';
-import { configuredModels } from '../platform/settings.ts';
+import { configuredModels, modelOf } from '../platform/settings.ts';
 import { SECOND } from '../workflows/rules/duration.ts';
 
 const LOOK_EVERY_MS = 3 * SECOND;
@@ -22,7 +23,9 @@ const WITHOUT_VECTORS = 'Until then, search goes by keywords alone.';
 export function watchModel(services: Services, served: Job[], say: (line: string) => void): Loop {
   const { db, settings, modelServer, log } = services;
   const jobs = served.filter(usesModel);
-  const needed = [...new Set(jobs.map((job) => modelFor(job, settings)))];
+  const needed = [
+    ...new Set(jobs.flatMap((job) => (job.embeds ? (settings.embedModel ?? []) : modelOf(settings, job.name)))),
+  ];
   /** Whatever held work back at the last look. Something may have ended while this process was not running. */
   let obstacles = ['start'];
   let missing = needed;
@@ -59,10 +62,9 @@ export function watchModel(services: Services, served: Job[], say: (line: string
 
   return startLoop(log, 'model watch', async () => {
     if (jobs.length === 0) return null;
-    if (missing === needed && !(await pgvectorSchema(db)))
-      missing = needed.filter((model) => model !== settings.embedModel);
-    const recorded = await listAbsences(db);
-    const inUse = recorded.length > 0 ? [...configuredModels(settings), ...(await chosenModels(db))] : [];
+    const recorded = (await listAbsences(db)).filter(({ model }) => !isBuiltIn(model));
+    const embedModel = recorded.length > 0 ? await embedModelOf(services) : settings.embedModel;
+    const inUse = recorded.length > 0 ? [...configuredModels(settings), embedModel, ...(await chosenModels(db))] : [];
     const absences = recorded.filter(({ model }) => inUse.includes(model));
     const away = await look([...new Set([...missing, ...absences.map(({ model }) => model)])]);
     const back = missing.filter((model) => !away.some((each) => each.model === model));
@@ -89,8 +91,7 @@ export function watchModel(services: Services, served: Job[], say: (line: string
       (absence) => !over.includes(absence) && ['model_refused', 'model_failing'].includes(absence.code),
     );
     // With the server itself away, every model has the same reason, which is said once.
-    const onlyVectors = (reason: string) =>
-      away.every((each) => each.reason !== reason || each.model === settings.embedModel);
+    const onlyVectors = (reason: string) => away.every((each) => each.reason !== reason || each.model === embedModel);
     const advice = away.map(({ reason }) => `${reason}\n${onlyVectors(reason) ? WITHOUT_VECTORS : MEANWHILE}`);
     const lines = [...new Set([...advice, ...refused.map(({ reason }) => reason)])];
     for (const line of lines) if (!said.includes(line)) say(line);

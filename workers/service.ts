@@ -5,6 +5,7 @@ import { timetableOf } from '../activities/timetable.ts';
 import { removeAbandonedCopies } from '../features/graph/index.ts';
 import { type Loop, startLoop } from '../platform/loop.ts';
 import { jobQueue, MODEL_QUEUE } from '../workflows/contract.ts';
+import { watchEncoders } from './encoder-watch.ts';
 import { jobWarnings, servedJobs } from './jobs.ts';
 import { watchModel } from './model-watch.ts';
 import { claimNamespace } from './namespace.ts';
@@ -82,6 +83,7 @@ export async function startService(
     recordUptime(services, { scheduler, jobs: polled.map((job) => job.name) }),
   ];
   if (workers.queues.includes(MODEL_QUEUE)) parts.push(watchModel(services, jobs, say));
+  if (role === 'all' || polled.length > 0) parts.push(watchEncoders(services, jobs, say));
   if (scheduler) parts.push(...startupRuns(services, jobs));
   if (temporal.target.events) {
     const refill = startLoop(services.log, 'refilling of Temporal', refillTemporal, null);

@@ -107,7 +107,9 @@ export const variables = z.object({
   NIGHTLOOM_MODEL: localModel
     .default('qwen3.5:0.8b')
     .describe("The chat model. `NIGHTLOOM_MODEL_<JOB>`, such as `NIGHTLOOM_MODEL_GRAPH_EVOLVE`, sets one job's."),
-  NIGHTLOOM_EMBED_MODEL: localModel.default('qwen3-embedding:0.6b').describe('The model for search by meaning.'),
+  NIGHTLOOM_EMBED_MODEL: localModel
+    .optional()
+    .describe("A model of the server for search by meaning. Unset, the built-in one, or that of the home's vectors."),
   NIGHTLOOM_ENCODERS: z
     .string()
     .default('on')

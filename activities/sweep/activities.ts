@@ -60,7 +60,7 @@ export function sweepActivities(services: Services, job: Job, { ticks }: { ticks
       }
       if (user !== null && !(await findUser(db, user))) return NO_RUN;
       // This run undoes what an earlier marker stood for, so going back to the earlier settings is a backfill too.
-      if (job.marker) await dropOtherMarkers(db, job.name, job.marker(settings));
+      if (job.marker) await dropOtherMarkers(db, job.name, await job.marker(settings, db));
 
       const listens = job.triggers.write ?? false;
       const readsNotes = listens || job.steps.some((step) => step.readsParses);

@@ -11,11 +11,11 @@ import { scopeOf, worklistOf } from '../worklist.ts';
  * turned the job off count too, since it may be turned on again.
  */
 export async function markIfWhole(tx: Queryable, services: Services, job: Job, run: Run): Promise<void> {
-  const marker = job.marker?.(services.settings);
+  const marker = await job.marker?.(services.settings, tx);
   if (marker === undefined || run.user !== null || run.since !== null) return;
   if ((await hasMarker(tx, marker)) || !(await tryLockMarker(tx, job.name))) return;
   for (const step of job.steps) {
-    const list = await worklistOf(job, step, await scopeOf(services, job, step, run), tx);
+    const list = await worklistOf(job, step, await scopeOf({ ...services, db: tx }, job, step, run), tx);
     const { readyInMs } = await readBacklog(tx, { ...list, switches: null });
     if (readyInMs !== null) return;
   }

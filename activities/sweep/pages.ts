@@ -10,7 +10,7 @@ import { readNetworkPage, readPage } from '../store/items.ts';
 import { explainRun, type Run } from '../store/runs.ts';
 import { scopeOf, wholeListOf } from '../worklist.ts';
 
-const PAGE_ITEMS = { sql: 200, network: NETWORK_SLOTS, command: 10_000 };
+const PAGE_ITEMS = { sql: 200, encoder: 50, network: NETWORK_SLOTS, command: 10_000 };
 /** Lower numbers go first. */
 const PRIORITY = { review: 1, fresh: 2, backlog: 3 };
 

@@ -39,10 +39,11 @@ const extract: Step = {
 const confirm: Step = {
   name: 'confirm',
   executor: 'sql',
-  due: ({ settings }) => awaitingIndex(isIndexed(searchIndex), settings.sweepIntervalMs),
-  run: ({ id }, { commit }) =>
+  due: ({ settings }) => awaitingIndex(isIndexed(searchIndex, settings), settings.sweepIntervalMs),
+  run: ({ id }, { commit, settings }) =>
     commit(async (tx) => {
-      if (!(await confirmIndexed(tx, Number(id), isIndexed(searchIndex)))) throw new Error('It is not indexed yet.');
+      if (!(await confirmIndexed(tx, Number(id), isIndexed(searchIndex, settings))))
+        throw new Error('It is not indexed yet.');
       return { processed: 0, indexed: 1 };
     }),
 };

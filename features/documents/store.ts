@@ -1,5 +1,6 @@
 import { milliseconds, type Queryable, type Sql, sql } from '../../platform/db/database.ts';
 import { isSwitchedOn, type Switches } from '../../platform/db/users.ts';
+import type { Settings } from '../../platform/settings.ts';
 import { EXTRACTOR, type Format } from './formats.ts';
 
 export interface Original {
@@ -93,12 +94,15 @@ export async function saveExtraction(
 }
 
 /** The note `n` has its keywords and, where there can be any, its vectors. Or its user does without them. */
-export const isIndexed = (indexer: Switches): Sql => sql`(NOT ${isSwitchedOn(indexer, sql`n.user_id`)} OR (
+export const isIndexed = (
+  indexer: Switches,
+  { encoders, embedModel }: Settings,
+): Sql => sql`(NOT ${isSwitchedOn(indexer, sql`n.user_id`)} OR (
   EXISTS (
     SELECT FROM nightloom.note_heads h
     WHERE h.user_id = n.user_id AND h.key = n.key AND h.indexed = n.id::text || n.content_hash)
   AND NOT EXISTS (
-    SELECT FROM nightloom.note_chunks c, pg_extension e WHERE c.note_id = n.id AND e.extname = 'vector'
+    SELECT FROM nightloom.note_chunks c WHERE c.note_id = n.id AND ${encoders || embedModel !== undefined}
       AND NOT EXISTS (SELECT FROM nightloom.chunk_vectors v WHERE v.note_id = c.note_id AND v.chunk_hash = c.hash))))`;
 
 /** One that is not indexed yet is looked at again after as long as it has waited, so the looks grow rare. */

@@ -1,5 +1,5 @@
 import { defineJob } from '../../activities/job.ts';
-import { embeddingMarker, embeddingStep } from './embedding-step.ts';
+import { embeddingMarker, embeddingSteps } from './embedding-step.ts';
 import { ofAnotherModel } from './vectors-store.ts';
 
 export const embeddingBackfill = defineJob({
@@ -9,5 +9,5 @@ export const embeddingBackfill = defineJob({
   shape: 'backfill',
   marker: embeddingMarker,
   embeds: true,
-  steps: [embeddingStep(ofAnotherModel)],
+  steps: embeddingSteps(ofAnotherModel),
 });

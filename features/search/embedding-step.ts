@@ -1,23 +1,32 @@
 import type { Scope, Step, StepContext } from '../../activities/job.ts';
+import { embedModelOf } from '../../models/embed-model-store.ts';
 import { asPassage, firstBatch } from '../../models/embedding.ts';
+import { isBuiltIn } from '../../models/encoders/catalogue.ts';
 import { BadAnswer } from '../../models/errors.ts';
 import { fullName } from '../../models/model-names.ts';
-import type { Sql } from '../../platform/db/database.ts';
+import type { Queryable, Sql } from '../../platform/db/database.ts';
 import type { Settings } from '../../platform/settings.ts';
-import { type Chunk, groupsToEmbed, readChunksToEmbed, saveVectors } from './vectors-store.ts';
+import {
+  type Chunk,
+  type EmbeddedChunk,
+  groupsToEmbed,
+  NO_CHUNK,
+  readChunksToEmbed,
+  saveVectors,
+} from './vectors-store.ts';
 
-/** The name under which vectors are kept: `all-minilm` and `all-minilm:latest` are one model. */
-const vectorModel = (settings: Settings) => fullName(settings.embedModel);
-export const embeddingMarker = (settings: Settings) => `embeddings:${vectorModel(settings)}`;
+/** Vectors are kept under the full name: `all-minilm` and `all-minilm:latest` are one model. */
+export const markerOf = (model: string) => `embeddings:${fullName(model)}`;
+export const embeddingMarker = async (settings: Settings, db: Queryable) =>
+  markerOf(await embedModelOf({ db, settings }));
 
-async function withVectors(chunks: Chunk[], { model, embed }: StepContext) {
+async function withVectors(chunks: Chunk[], { model, embed }: StepContext): Promise<EmbeddedChunk[]> {
   const vectors = await embed(chunks.map(({ text }) => asPassage(model, text)));
-  return chunks.map((chunk, index) => ({ ...chunk, vector: vectors[index] ?? [] }));
+  return chunks.map((chunk, index) => ({ ...chunk, vectors: [vectors[index] ?? []] }));
 }
 
 /** A batch that fails is tried chunk by chunk, so that a bad one is left to fail alone. */
-async function embedWhatCanBe(batch: Chunk[], context: StepContext) {
-  if (batch.length === 0) return [];
+async function embedOnServer(batch: Chunk[], context: StepContext): Promise<EmbeddedChunk[]> {
   try {
     return await withVectors(batch, context);
   } catch (error) {
@@ -37,21 +46,40 @@ async function embedWhatCanBe(batch: Chunk[], context: StepContext) {
   }
 }
 
-/** Embeds, a batch at a time, the chunks whose vector meets the condition that `owed` gives. */
-export function embeddingStep(owed: (model: string, scope: Scope) => Sql | Promise<Sql>): Step {
-  const condition = (scope: Scope) => owed(vectorModel(scope.settings), scope);
-  return {
-    name: 'embed',
-    executor: 'model',
-    readsParses: true,
-    keyedByInput: true,
-    due: async (scope) => groupsToEmbed(vectorModel(scope.settings), await condition(scope)),
+async function embedBuiltIn(batch: Chunk[], { model, services, signal }: StepContext): Promise<EmbeddedChunk[]> {
+  const passages = batch.map(({ text }) => asPassage(model, text));
+  const windows = await services.encoders.embedWindows(passages, { signal });
+  return batch.map((chunk, index) => ({ ...chunk, vectors: (windows[index] ?? []).map((vector) => [...vector]) }));
+}
 
-    async run({ user, id }, context) {
-      const { db, settings, commit } = context;
-      const batch = firstBatch(await readChunksToEmbed(db, user, Number(id), await condition(context)));
-      const embedded = await embedWhatCanBe(batch, context);
-      await commit(async (tx) => ({ chunks: await saveVectors(tx, vectorModel(settings), embedded) }));
-    },
-  };
+/** Only the step whose model is in use has anything due. The built-in one keeps out of the chat model's queue. */
+const EMBEDDERS = [
+  { name: 'embed', executor: 'model', embed: embedOnServer, serves: ({ model }: Scope) => !isBuiltIn(model) },
+  {
+    name: 'encode',
+    executor: 'encoder',
+    embed: embedBuiltIn,
+    serves: ({ model, settings }: Scope) => isBuiltIn(model) && settings.encoders,
+  },
+] as const;
+
+/** They embed, a batch at a time, the chunks whose vector meets the condition that `owed` gives. */
+export function embeddingSteps(owed: (model: string, scope: Scope) => Sql | Promise<Sql>): Step[] {
+  return EMBEDDERS.map(({ name, executor, embed, serves }) => {
+    const condition = (scope: Scope) => (serves(scope) ? owed(fullName(scope.model), scope) : NO_CHUNK);
+    return {
+      name,
+      executor,
+      readsParses: true,
+      keyedByInput: true,
+      due: async (scope) => groupsToEmbed(fullName(scope.model), await condition(scope)),
+
+      async run({ user, id }, context) {
+        const { db, model, commit } = context;
+        const batch = firstBatch(await readChunksToEmbed(db, user, Number(id), await condition(context)));
+        const embedded = batch.length > 0 ? await embed(batch, context) : [];
+        await commit(async (tx) => ({ chunks: await saveVectors(tx, fullName(model), embedded) }));
+      },
+    };
+  });
 }

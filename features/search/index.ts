@@ -8,7 +8,6 @@ export { filterOf, MAX_QUERY_CHARACTERS, type SearchQuery, searchNotes } from '.
 export { type Filter, foldable, passes } from './results-store.ts';
 export { searchIndex } from './search-index-job.ts';
 export { memory, memoryFilter, next, notice, paging } from './tool-shapes.ts';
-export { NO_PGVECTOR, pgvectorSchema } from './vectors-store.ts';
 
 export default {
   jobs: [searchIndex, embeddingBackfill],

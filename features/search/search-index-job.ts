@@ -1,10 +1,10 @@
 import { defineJob } from '../../activities/job.ts';
 import { hasMarker } from '../../activities/store/markers.ts';
-import { embeddingMarker, embeddingStep } from './embedding-step.ts';
+import { embeddingMarker, embeddingSteps, markerOf } from './embedding-step.ts';
 import { readTerms } from './keyword-index.ts';
 import { TERMS_VERSION } from './search-terms.ts';
 import { pagesToIndex, saveTerms } from './terms-store.ts';
-import { notOfModel, noVector, pgvectorSchema } from './vectors-store.ts';
+import { notOfModel, noVector } from './vectors-store.ts';
 
 export const searchIndex = defineJob({
   name: 'search-index',
@@ -12,8 +12,8 @@ export const searchIndex = defineJob({
   triggers: { write: true },
   embeds: true,
   async followsNotes({ db, settings }) {
-    const marker = embeddingMarker(settings);
-    return [TERMS_VERSION, marker, await hasMarker(db, marker), await pgvectorSchema(db)].join(' ');
+    const marker = await embeddingMarker(settings, db);
+    return [TERMS_VERSION, marker, await hasMarker(db, marker), settings.encoders].join(' ');
   },
 
   steps: [
@@ -28,8 +28,8 @@ export const searchIndex = defineJob({
       },
     },
     // Another model's vectors are the backfill's, but for those that turn up after it has ended, as by a restore.
-    embeddingStep(async (model, { db, settings }) =>
-      (await hasMarker(db, embeddingMarker(settings))) ? notOfModel(model) : noVector(),
+    ...embeddingSteps(async (model, { db }) =>
+      (await hasMarker(db, markerOf(model))) ? notOfModel(model) : noVector(),
     ),
   ],
 });

@@ -6,16 +6,21 @@ export interface EncoderFile {
 }
 
 export interface EncoderModel {
+  /** Its vectors and absences are recorded under this. Other weights need another name. */
+  name: string;
   /** As messages and downloads name it. */
   label: string;
   repository: string;
   files: Record<'weights' | 'tokenizer', EncoderFile>;
   /** The most tokens that it was trained to read at once. */
   contextTokens: number;
+  /** What a person does without while it is away. */
+  loss: string;
 }
 
 /** Apache-2.0, some 50 languages, 384 dimensions. */
 export const EMBEDDER: EncoderModel = {
+  name: 'built-in:multilingual-minilm-l12',
   label: 'The built-in embedder',
   repository: 'sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2',
   files: {
@@ -31,10 +36,12 @@ export const EMBEDDER: EncoderModel = {
     },
   },
   contextTokens: 128,
+  loss: 'Search by meaning waits for it.',
 };
 
 /** Apache-2.0, English. */
 export const RERANKER: EncoderModel = {
+  name: 'built-in:ms-marco-minilm-l6',
   label: 'The built-in reranker',
   repository: 'cross-encoder/ms-marco-MiniLM-L6-v2',
   files: {
@@ -50,10 +57,12 @@ export const RERANKER: EncoderModel = {
     },
   },
   contextTokens: 512,
+  loss: 'Search works without it, in a rougher order.',
 };
 
 export const ENCODERS = { embedder: EMBEDDER, reranker: RERANKER };
 export type Role = keyof typeof ENCODERS;
+export const ROLES = Object.keys(ENCODERS) as Role[];
 
-/** The name under which the built-in embedder's vectors are kept. Other weights need another name. */
-export const BUILT_IN_MODEL = 'built-in:paraphrase-multilingual-minilm-l12-v2';
+export const BUILT_IN_MODEL = EMBEDDER.name;
+export const isBuiltIn = (model: string) => model.startsWith('built-in:');

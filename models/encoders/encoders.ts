@@ -36,7 +36,7 @@ export interface Encoders {
   rerank(query: string, passages: string[], call: Call): Promise<number[]>;
   /** Why a call would fail now, if it would. */
   obstacle(role: Role): ModelUnavailable | undefined;
-  /** Fetches what is missing, as far as the settings allow. */
+  /** Fetches what is missing, as far as the settings allow, and gives a failed encoder another try. */
   fetch(role: Role, signal: AbortSignal): Promise<void>;
   stop(): void;
 }
@@ -96,7 +96,7 @@ export function createEncoders({
   async function attempt<T>(role: Role, work: (child: EncoderProcess) => Promise<T>): Promise<T> {
     const stuck = () => new Crash('its process stopped answering');
     return clock.within(OPERATION_LIMIT_MS, stuck, new AbortController().signal, async () => {
-      const paths = running?.loaded.has(role) ? undefined : await checkedPaths(settings, role);
+      const paths = running?.loaded.has(role) ? undefined : await checkedPaths(settings, role, { discard: true });
       stopped.signal.throwIfAborted();
       const { child, loaded } = running ?? (await startProcess());
       if (paths) await child.call('load', role, paths);
@@ -177,7 +177,10 @@ export function createEncoders({
         inTurn('reranker', { urgent: true, ...call }, (child) => child.call('score', query, passage)),
       ),
     obstacle,
-    fetch: (role, signal) => fetchParts(settings, role, signal),
+    async fetch(role, signal) {
+      await fetchParts(settings, role, signal);
+      failures.delete(role);
+    },
     stop() {
       stopped.abort(new ModelUnavailable('model_unreachable', 'Nightloom is stopping.'));
       endProcess();

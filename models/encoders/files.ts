@@ -37,7 +37,7 @@ export function missingPart(settings: Settings, role: Role): ModelUnavailable | 
   const file = files.find(({ path, bytes }) => !existsSync(path) || statSync(path).size !== bytes);
   if (file && encoderFolder) return missing(`${label} lacks a whole ${file.path}. Put ${file.url} there.`);
   if (!file && installedRuntime(settings)) return undefined;
-  if (downloads) return missing(`${label} has not been fetched yet.`);
+  if (downloads) return missing(`${label} has not been fetched yet. \`nightloom up\` fetches it.`);
   const remedy = file
     ? 'Unset that, or set NIGHTLOOM_ENCODERS to a folder that holds it.'
     : `Unset that, or run \`${installCommand(modelCache, bestRuntime())}\`.`;
@@ -52,13 +52,13 @@ export async function fetchParts(settings: Settings, role: Role, signal: AbortSi
   if (!installedRuntime(settings)) await installRuntime(settings, bestRuntime(), signal);
 }
 
-/** A damaged file in the cache is removed, so that it is fetched again. */
-export async function checkedPaths(settings: Settings, role: Role) {
+/** With `discard`, a damaged file in the cache is removed, so that it is fetched again. */
+export async function checkedPaths(settings: Settings, role: Role, { discard = false } = {}) {
   const { weights, tokenizer } = pinnedFiles(settings, role);
   for (const { path, url, sha256 } of [weights, tokenizer]) {
     if ((await sha256Of(path)) === sha256) continue;
     const fetched = settings.downloads && !settings.encoderFolder;
-    if (fetched) await rm(path, { force: true });
+    if (fetched && discard) await rm(path, { force: true });
     const remedy = fetched ? 'It will be fetched again.' : `Replace it with ${url}.`;
     throw new ModelUnavailable('model_failing', `${path} is damaged: its checksum is wrong. ${remedy}`);
   }

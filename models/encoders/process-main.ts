@@ -14,6 +14,10 @@ interface Onnx {
   Tensor: new (type: 'int64', data: BigInt64Array, shape: number[]) => object;
   InferenceSession: { create(weights: string, options: object): Promise<Session> };
 }
+interface Framed {
+  tokens: string[];
+  token_type_ids?: number[];
+}
 interface Session {
   run(feeds: Record<string, object>): Promise<Record<string, { data: Float32Array }>>;
 }
@@ -28,7 +32,7 @@ const loaded = {} as Record<Role, { tokenizer: Tokenizer; session: Session }>;
 /** One input at a time: quantization scales a batch as a whole, so a result would depend on its neighbours. */
 async function run(role: Role, first: string[], second?: string[]) {
   const { tokenizer, session } = loaded[role];
-  const { tokens = [], token_type_ids: types } = tokenizer.post_processor?.(first, second, true) ?? {};
+  const { tokens, token_type_ids: types }: Framed = tokenizer.post_processor(first, second, true);
   const tensor = (values: number[]) => new onnx.Tensor('int64', BigInt64Array.from(values, BigInt), [1, values.length]);
   const outputs = await session.run({
     input_ids: tensor(tokens.map((token) => tokenizer.token_to_id(token) ?? tokenizer.model?.unk_token_id ?? 0)),
@@ -53,7 +57,7 @@ const operations = {
   },
 
   async split(text: string) {
-    return windowsOf(text, (part) => loaded.embedder.tokenizer.tokenize(part), EMBEDDER.contextTokens - 2);
+    return windowsOf<string>(text, (part) => loaded.embedder.tokenizer.tokenize(part), EMBEDDER.contextTokens - 2);
   },
 
   /** The sum of the tokens' states, which points where their mean does. */

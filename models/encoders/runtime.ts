@@ -17,11 +17,9 @@ const UNPACKED_BYTES = 300e6;
 /** The first is several times as fast. The second is WebAssembly, and runs wherever Node does. */
 export type Runtime = 'onnxruntime-node' | 'onnxruntime-web';
 
-/** There is no native build for Intel Macs, nor for Linux without glibc. */
+/** There is no native build for Intel Macs. */
 export function bestRuntime(): Runtime {
-  const { platform, arch } = process;
-  const glibc = () => existsSync(arch === 'x64' ? '/lib64/ld-linux-x86-64.so.2' : '/lib/ld-linux-aarch64.so.1');
-  return (platform === 'darwin' ? arch === 'arm64' : glibc()) ? 'onnxruntime-node' : 'onnxruntime-web';
+  return process.platform === 'darwin' && process.arch === 'x64' ? 'onnxruntime-web' : 'onnxruntime-node';
 }
 
 export const runtimeFolder = (models: string, runtime: Runtime) =>

@@ -142,7 +142,7 @@ test('a change of model is a backfill, through which each vector meets only a qu
   expect(await vectorsOf(app, 'mei')).toEqual([other, other, other]);
 });
 
-test('a missing model is said once and is no problem; a remote one and a missing pgvector get no text', async () => {
+test('a missing model is said once and is no problem; a remote one gets no text', async () => {
   const app = await start({ model: { models: ['qwen3.5:0.8b'] } });
   const user = searcher(app, 'mei');
   const pull = expect.stringContaining(`ollama pull ${MODEL}`);
@@ -163,12 +163,5 @@ test('a missing model is said once and is no problem; a remote one and a missing
   });
   await app.db.run(sql`UPDATE nightloom.model_absences SET since = now() - interval '8 days'`);
   expect(await problems()).toEqual(['model-away']);
-
-  await app.db.run(sql`DROP EXTENSION vector`);
-  expect(await app.run('search-index')).toMatchObject({ outcome: 'idle' });
-  expect(await user.search('car')).toMatchObject({
-    items: [{ key: 'a' }],
-    notice: expect.stringContaining('pgvector'),
-  });
   expect(sent(app)).toEqual([]);
 });

@@ -5,6 +5,7 @@ import { jsonOption, report } from '../../platform/system/terminal.ts';
 import { jobWarnings, loadJobs, servedJobs } from '../jobs.ts';
 import { readSettings } from '../settings.ts';
 import { type Check, failed, ok, warning } from './doctor/check.ts';
+import { checkEncoders } from './doctor/encoders.ts';
 import { checkGraphify } from './doctor/graphify.ts';
 import { checkHome, checkNode, checkOllama } from './doctor/machine.ts';
 import { checkService } from './doctor/service.ts';
@@ -33,6 +34,7 @@ async function examine(lifetime: Lifetime): Promise<Check[]> {
     await checkHome(settings),
     ...service,
     ...(await checkOllama(settings, servedJobs(jobs, settings))),
+    ...(await checkEncoders(settings)),
     ...(await checkGraphify(settings)),
   ];
 }

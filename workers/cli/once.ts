@@ -1,5 +1,6 @@
 import type { Services } from '../../activities/services.ts';
 import { type RunReport, runJob } from '../../features/jobs/index.ts';
+import { ROLES } from '../../models/encoders/catalogue.ts';
 import { listUsers } from '../../platform/db/users.ts';
 import { columns } from '../../platform/system/terminal.ts';
 import { combinedResult } from '../../workflows/rules/run.ts';
@@ -51,6 +52,8 @@ export async function doAllThatIsDue(
   user: string | undefined,
   signal: AbortSignal,
 ): Promise<Summary> {
+  // The watch on the encoders says why, if this fails.
+  for (const role of ROLES) await services.encoders.fetch(role, signal).catch(() => {});
   const jobs = await runEverything(services, signal);
   const total = { notes: 0, nodes: 0, edges: 0 };
   for await (const id of user === undefined ? everyUser(services) : [user]) {

@@ -1,6 +1,6 @@
 import { HOUR, MINUTE, SECOND } from './duration.ts';
 
-export type Executor = 'sql' | 'network' | 'model' | 'command';
+export type Executor = 'sql' | 'network' | 'encoder' | 'model' | 'command';
 
 export const HEARTBEAT_EVERY_MS = 2 * SECOND;
 export const HEARTBEAT_TIMEOUT_MS = 10 * SECOND;
@@ -8,6 +8,10 @@ export const SQL_LIMIT_MS = 60 * SECOND;
 export const NETWORK_LIMIT_MS = 15 * SECOND;
 /** For the embedding of a search query. */
 export const QUERY_LIMIT_MS = 2 * SECOND;
+/** A built-in encoder answers a query in a moment, unless it must be loaded first. */
+export const ENCODER_QUERY_LIMIT_MS = 10 * SECOND;
+/** An item of an `encoder` step may share the encoders with other jobs, and waits for people. */
+const ENCODER_LIMIT_MS = 5 * MINUTE;
 /** For a `command` step that gives no limit of its own. */
 export const COMMAND_LIMIT_MS = 5 * MINUTE;
 /** The most that a plugin's manifest may ask for. */
@@ -32,7 +36,12 @@ const CALL_HEADROOM = 4;
 /** For one item, in time awake. A model's item may take a call, a second one to test the model, and its SQL. */
 export function itemLimitMs(executor: Executor, ownMs?: number): number {
   const model = 2 * LONGEST_CALL_MS + SQL_LIMIT_MS;
-  return ownMs ?? { sql: SQL_LIMIT_MS, network: NETWORK_LIMIT_MS, model, command: COMMAND_LIMIT_MS }[executor];
+  return (
+    ownMs ??
+    { sql: SQL_LIMIT_MS, network: NETWORK_LIMIT_MS, encoder: ENCODER_LIMIT_MS, model, command: COMMAND_LIMIT_MS }[
+      executor
+    ]
+  );
 }
 
 /** Temporal's limit on the activity. It is the looser one, so that a slow item is blamed and its page is not. */

@@ -82,7 +82,7 @@ async function countBacklog(services: Services, job: Job, record: JobRecord): Pr
 
 async function owedItems(services: Services, job: Job, activity: JobRecord): Promise<Owed> {
   const { items, oldestAt } = await countBacklog(services, job, activity);
-  const model = usesModel(job) ? modelFor(job, services.settings) : null;
+  const model = usesModel(job) ? await modelFor(job, services) : null;
   return { items, work: items > 0 ? [{ ...activity, dueAt: oldestAt, model }] : [], graphs: [] };
 }
 

@@ -193,11 +193,9 @@ export function listNoteWarnings(db: Queryable): Promise<NoteWarnings[]> {
 }
 
 export function describePostgres(db: Queryable) {
-  return db.one<{ version: string; pglite: boolean; pgvector: string | null; migrated: boolean }>(sql`
+  return db.one<{ version: string; pglite: boolean; migrated: boolean }>(sql`
     SELECT split_part(current_setting('server_version'), ' ', 1) AS version,
       version() ~* 'pglite|emscripten|emcc' AS pglite,
-      (SELECT coalesce(installed_version, CASE WHEN to_regclass('nightloom.chunk_vectors') IS NULL THEN default_version END)
-        FROM pg_available_extensions WHERE name = 'vector') AS pgvector,
       to_regclass('nightloom.uptime_spans') IS NOT NULL AS migrated`);
 }
 

@@ -1,6 +1,8 @@
 import type { Job } from '../../../activities/job.ts';
 import type { Services } from '../../../activities/services.ts';
 import { timetableOf } from '../../../activities/timetable.ts';
+import { embedModelOf } from '../../../models/embed-model-store.ts';
+import { isBuiltIn } from '../../../models/encoders/catalogue.ts';
 import { type Absence, listAbsences, modelPause } from '../../../models/store.ts';
 import type { Queryable } from '../../../platform/db/database.ts';
 import { isDiskFull } from '../../../platform/system/disk.ts';
@@ -129,10 +131,11 @@ export async function readHealth(services: Services): Promise<Health> {
       throw outageCause(error, services.settings.home) ?? error;
     });
   const { chain, spans, brokenTriggers, vaults, pause } = read;
-  // To go without search by meaning is a choice that one may make, by not pulling its model.
+  // To go without search by meaning is a choice that one may make, by not fetching its model.
+  const embedModel = await embedModelOf(services);
   const absences = read.absences.map((absence) => ({
     ...absence,
-    optional: absence.model === services.settings.embedModel && absence.code === 'model_missing',
+    optional: (absence.model === embedModel || isBuiltIn(absence.model)) && absence.code === 'model_missing',
   }));
   const surveys = await surveyJobs(services, read.records);
   const facts: Facts = {

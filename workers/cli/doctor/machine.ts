@@ -42,7 +42,7 @@ const adviceOf = (error: unknown) =>
   error instanceof ModelUnavailable ? error.message : 'Ollama is silent. Restart it.';
 
 export async function checkOllama(settings: Settings, jobs: Job[]): Promise<Check[]> {
-  const askers = jobs.filter(usesModel);
+  const askers = jobs.filter((job) => usesModel(job) && (!job.embeds || settings.embedModel));
   if (askers.length === 0) return [skipped('ollama', 'No job here uses a model.')];
   const ollama = connectOllama(settings.ollamaUrl);
   try {
@@ -65,6 +65,7 @@ export async function checkOllama(settings: Settings, jobs: Job[]): Promise<Chec
       (error) => warning('embedding', `${model} cannot be used, so search goes by keywords alone.`, adviceOf(error)),
     );
   const models = new Set(askers.filter((job) => !job.embeds).map(({ name }) => modelOf(settings, name)));
-  const embedding = askers.some((job) => job.embeds) ? [checkEmbedding(settings.embedModel)] : [];
+  const embedding =
+    settings.embedModel && askers.some((job) => job.embeds) ? [checkEmbedding(settings.embedModel)] : [];
   return [ok('ollama', ollama.url), ...(await Promise.all([...[...models].map(checkModel), ...embedding]))];
 }

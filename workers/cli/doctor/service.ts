@@ -3,7 +3,6 @@ import type { Services } from '../../../activities/services.ts';
 import { graphEvolve } from '../../../features/graph/index.ts';
 import type { ProblemKind } from '../../../features/monitoring/index.ts';
 import { describePostgres, type Health, readHealth } from '../../../features/monitoring/index.ts';
-import { NO_PGVECTOR } from '../../../features/search/index.ts';
 import { checkPostgresVersion } from '../../../platform/db/migrate.ts';
 import { messageOf } from '../../../platform/problem.ts';
 import type { Lifetime } from '../../../platform/system/lifetime.ts';
@@ -11,19 +10,10 @@ import { count } from '../../../platform/system/terminal.ts';
 import { MODEL_QUEUE } from '../../../workflows/contract.ts';
 import { GRAPHIFY_QUEUE } from '../../../workflows/graph/contract.ts';
 import { connect } from '../connection.ts';
-import { type Check, failed, ok, skipped, warning } from './check.ts';
+import { type Check, failed, ok, skipped } from './check.ts';
 
 const START = 'Start Nightloom with `nightloom up`.';
 const unchecked = (why: string) => ['temporal', 'workers', 'trigger', 'schedules'].map((name) => skipped(name, why));
-
-function postgresChecks({ version, pglite, pgvector }: Awaited<ReturnType<typeof describePostgres>>): Check[] {
-  return [
-    ok('postgres', `${pglite ? 'PGlite' : 'PostgreSQL'} ${version}`),
-    pgvector
-      ? ok('pgvector', pgvector)
-      : warning('pgvector', 'It is missing, which loses only search by meaning.', NO_PGVECTOR),
-  ];
-}
 
 async function healthChecks({ dispatcher, jobs, settings }: Services, health: Health): Promise<Check[]> {
   const named = new Set<ProblemKind>();
@@ -63,7 +53,7 @@ export async function checkService(lifetime: Lifetime): Promise<Check[]> {
     const { services } = await connect(lifetime, { untouched: true });
     await checkPostgresVersion(services.db);
     const postgres = await describePostgres(services.db);
-    checks.push(...postgresChecks(postgres));
+    checks.push(ok('postgres', `${postgres.pglite ? 'PGlite' : 'PostgreSQL'} ${postgres.version}`));
     if (postgres.migrated) return [...checks, ...(await healthChecks(services, await readHealth(services)))];
     checks.push(failed('schema', "The database lacks Nightloom's tables.", START));
   } catch (error) {

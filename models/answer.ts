@@ -46,7 +46,7 @@ function withShape<Input, Answer, Result>(prompt: Prompt<Input, Answer, Result>)
   return isShown ? system : `${system}\nThe JSON has this shape:\n${shape}`;
 }
 
-/** The prompt's schema as Ollama's `format`, from which it builds a grammar. */
+/** The prompt's schema as JSON Schema, from which the server builds a grammar. */
 export function answerFormat<Input, Answer, Result>(
   prompt: Prompt<Input, Answer, Result>,
   input = prompt.sample,

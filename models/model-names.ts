@@ -1,4 +1,4 @@
-/** What Ollama knows of an installed model. It gives away a reasoning model that was copied to another name. */
+/** What a server knows of an installed model. It gives away a reasoning model that was copied to another name. */
 export interface ModelDetails {
   family?: string | undefined;
   /** Other names for it: its parent, and the base name and fine-tune in its weights. */
@@ -28,7 +28,7 @@ export function isCloudModel(name: string): boolean {
   return /[:-]cloud$/.test(name.trim().toLowerCase());
 }
 
-/** Whether the model cannot stop thinking. The name alone decides while Ollama is away. */
+/** Whether the model cannot stop thinking. The name alone decides while the server is away. */
 export function isReasoningModel(name: string, details: ModelDetails = {}): boolean {
   return [name, details.family ?? '', ...(details.names ?? [])].some((known) =>
     ALWAYS_THINKING_NAME.test(withoutPublisher(known).replace(/[\s_]/g, '-')),

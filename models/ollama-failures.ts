@@ -1,8 +1,7 @@
-import { ZodError } from 'zod';
 import { codeOf } from '../platform/problem.ts';
 import { BadAnswer, ModelUnavailable } from './errors.ts';
-import { HttpFailure } from './ollama-transport.ts';
 import { CONTEXT_TOKENS } from './prompt.ts';
+import { HttpFailure, isDropped, isUnreadable } from './transport.ts';
 
 // Ollama gives no error codes, so these match its wording.
 const NO_SUCH_MODEL = /model.*not found/i;
@@ -15,8 +14,6 @@ const OUT_OF_MEMORY =
 const CANNOT_LOAD =
   /(unable|failed) to load model(?! vocabulary)|error loading model|model failed to load|(runner|llama-server) process has terminated|error starting (runner|llama-server)|waiting for llama.(runner|server)|model architecture|not supported by your version/i;
 
-const DROPPED = ['ECONNRESET', 'EPIPE', 'UND_ERR_SOCKET'];
-
 /** Why the server gave no list of its models. */
 export function serverFailure(error: unknown, url: string): ModelUnavailable {
   if (error instanceof HttpFailure || isUnreadable(error)) {
@@ -26,7 +23,7 @@ export function serverFailure(error: unknown, url: string): ModelUnavailable {
       `The server at ${url} does not answer as Ollama does (${what}). Check that OLLAMA_HOST names Ollama itself. If it does, restart Ollama.`,
     );
   }
-  if (DROPPED.includes(codeOf(error) ?? '')) {
+  if (isDropped(error)) {
     return new ModelUnavailable(
       'model_unreachable',
       `Ollama at ${url} dropped the connection. It was stopped, or it crashed, as when memory runs out. Its log says which.`,
@@ -100,8 +97,4 @@ export function cannotGenerate(model: string): ModelUnavailable {
 export function cannotEmbed(model: string): ModelUnavailable {
   const advice = 'Set NIGHTLOOM_EMBED_MODEL to an embedding model, such as qwen3-embedding:0.6b.';
   return new ModelUnavailable('model_refused', `${model} cannot embed text. ${advice}`);
-}
-
-function isUnreadable(error: unknown): boolean {
-  return error instanceof SyntaxError || error instanceof ZodError || codeOf(error) === 'UND_ERR_RES_EXCEEDED_MAX_SIZE';
 }

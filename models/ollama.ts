@@ -1,8 +1,7 @@
-import type { Ollama as Client } from 'ollama/browser';
+import { Ollama as Client } from 'ollama/browser';
 import { z } from 'zod';
-import { byteLength, clip } from '../platform/markdown/limits.ts';
-import { unitVector } from './embedding.ts';
-import { BadAnswer, runsElsewhere } from './errors.ts';
+import { DEFAULT_MODEL, FALLBACK_MODEL } from './chat-models.ts';
+import { runsElsewhere } from './errors.ts';
 import { isCloudModel, isReasoningModel, sameModel } from './model-names.ts';
 import {
   cannotEmbed,
@@ -12,9 +11,10 @@ import {
   modelMissing,
   serverFailure,
 } from './ollama-failures.ts';
-import { clientFor } from './ollama-transport.ts';
 import { CONTEXT_TOKENS } from './prompt.ts';
+import { checkedVectors, generationOf } from './replies.ts';
 import type { GenerateRequest, ModelServer } from './server.ts';
+import { checkedCall, transport } from './transport.ts';
 
 const listing = z.object({ models: z.array(z.object({ name: z.string() })).nullable() });
 
@@ -40,7 +40,6 @@ const embeddings = z.object({
   prompt_eval_count: z.number().default(0),
 });
 
-const SHORTEST_CUT_BYTES = 100;
 /** Room for a whole chunk. Left to itself, Ollama sizes the context by the GPU's memory, which costs gigabytes. */
 const EMBEDDING_OPTIONS = { num_ctx: 4096 };
 /** An option that is left out is taken from the model's own file. Nothing is penalised: answers must repeat names. */
@@ -55,56 +54,30 @@ const SAMPLING = {
   seed: -1,
 };
 
+const send = transport();
+
+/** A client for one call, since the library cannot abort a call that does not stream. */
+const clientFor = (host: string, signal: AbortSignal) =>
+  new Client({
+    host,
+    fetch: async (url, init) => new Response(await send(String(url), init?.body as string | undefined, signal)),
+  });
+
 export function connectOllama(url: string): ModelServer {
-  async function call<T>(
+  const call = <T>(
     signal: AbortSignal,
-    send: (client: Client) => Promise<unknown>,
+    ask: (client: Client) => Promise<unknown>,
     shape: z.ZodType<T>,
     explain: (error: unknown) => Error,
-  ): Promise<T> {
-    signal.throwIfAborted();
-    try {
-      return shape.parse(await send(clientFor(url, signal)));
-    } catch (error) {
-      signal.throwIfAborted();
-      throw explain(error);
-    }
-  }
-
-  /**
-   * A model with a short context reads a text's start, which is better than no vector. Ollama's own cut can still be too
-   * long when it is tokenised again, and then fails the whole batch.
-   */
-  async function embedWhatFits(
-    model: string,
-    input: string[],
-    signal: AbortSignal,
-  ): Promise<z.infer<typeof embeddings>> {
-    const explain = (error: unknown) => generationFailure(error, url, model);
-    try {
-      const request = { model, input, truncate: true, options: EMBEDDING_OPTIONS };
-      return await call(signal, (client) => client.embed(request), embeddings, explain);
-    } catch (error) {
-      const bytes = byteLength(input.join(''));
-      if (!(error instanceof BadAnswer) || error.code !== 'too_long' || bytes <= SHORTEST_CUT_BYTES) throw error;
-      const answers = [];
-      for (const text of input) {
-        answers.push(
-          await embedWhatFits(model, [input.length > 1 ? text : clip(text, Math.floor(0.7 * bytes))], signal),
-        );
-      }
-      return {
-        embeddings: answers.flatMap((answer) => answer.embeddings),
-        prompt_eval_count: answers.reduce((total, answer) => total + answer.prompt_eval_count, 0),
-      };
-    }
-  }
+  ) => checkedCall(signal, () => ask(clientFor(url, signal)), shape, explain);
+  const has = (model: string, listed: string[]) => listed.some((name) => sameModel(name, model));
 
   return {
     url,
     title: `Ollama at ${url}`,
 
-    lacks: (model, listed) => (listed.some((name) => sameModel(name, model)) ? undefined : modelMissing(url, model)),
+    lacks: (model, listed) => (has(model, listed) ? undefined : modelMissing(url, model)),
+    defaultModel: (listed) => [DEFAULT_MODEL, FALLBACK_MODEL].find(({ name }) => has(name, listed))?.name,
 
     async models(signal) {
       const explain = (error: unknown) => serverFailure(error, url);
@@ -135,27 +108,24 @@ export function connectOllama(url: string): ModelServer {
       // Not /api/chat: with thinking off, it ignores `format` on qwen3.5 before Ollama 0.31.2.
       const answer = await call(signal, (client) => client.generate(bodyOf(request)), completion, explain);
       if (answer.remote_host) throw runsElsewhere(model);
-      if (!answer.done || answer.done_reason !== 'stop') {
-        throw new BadAnswer('cut_short', `${model} did not finish its answer within ${request.maxTokens} tokens.`);
-      }
-      const [inline = '', inlineThoughts = ''] = /^\s*<think>(.*?)<\/think>\s*/s.exec(answer.response) ?? [];
-      return {
-        text: answer.response.slice(inline.length),
+      return generationOf(request, {
+        finished: answer.done && answer.done_reason === 'stop',
+        text: answer.response,
+        thoughts: answer.thinking,
         promptTokens: answer.prompt_eval_count,
         answerTokens: answer.eval_count,
-        thought: /\S/.test(answer.thinking + inlineThoughts),
-      };
+      });
     },
 
     async embed(model, texts, signal) {
       if (isCloudModel(model)) throw runsElsewhere(model);
-      const answer = await embedWhatFits(model, texts, signal);
-      const vectors = answer.embeddings.map(unitVector).filter((vector) => vector !== undefined);
-      const whole = answer.embeddings.length === texts.length && vectors.length === texts.length;
-      if (!whole || vectors.some(({ length }) => length !== vectors[0]?.length)) {
-        throw new BadAnswer('malformed', `${model} did not give one usable vector for each text.`);
-      }
-      return { vectors, promptTokens: answer.prompt_eval_count, answerTokens: 0 };
+      const explain = (error: unknown) => generationFailure(error, url, model);
+      return checkedVectors(model, texts, async (input) => {
+        // Ollama's own cut can still be too long when it is tokenised again.
+        const request = { model, input, truncate: true, options: EMBEDDING_OPTIONS };
+        const answer = await call(signal, (client) => client.embed(request), embeddings, explain);
+        return { vectors: answer.embeddings, promptTokens: answer.prompt_eval_count };
+      });
     },
   };
 }

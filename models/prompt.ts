@@ -1,16 +1,16 @@
 import type { z } from 'zod';
 
-/** The one `num_ctx` of every call: changing it between calls would reload the model. */
+/** The one context size of every call: changing it between calls would reload the model. */
 export const CONTEXT_TOKENS = 8192;
 
 /** A question for the model, with all that is needed to distrust its answer. */
 export interface Prompt<Input, Answer, Result> {
   name: string;
-  /** The instructions. They are the same in every call, so Ollama evaluates them once. */
+  /** The instructions. They are the same in every call, so the server evaluates them once. */
   system: string;
   /** Holds one user's text only. */
   render(input: Input): string;
-  /** Sent as Ollama's `format`, and checked again on the way back. */
+  /** Sent as the answer's format, and checked again on the way back. */
   schema: z.ZodType<Answer>;
   /** Sent in place of `schema`, where the input allows tighter limits. It has the same shape. */
   schemaFor?(input: Input): z.ZodType;

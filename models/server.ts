@@ -35,6 +35,8 @@ export interface ModelServer {
   models(signal: AbortSignal): Promise<string[]>;
   /** Why a server that lists these models cannot serve this one, if it cannot. */
   lacks(model: string, listed: string[]): ModelUnavailable | undefined;
+  /** Which of these to chat with, where the settings name none. */
+  defaultModel(listed: string[]): string | undefined;
   /** Throws `ModelUnavailable` unless the model is there, local and fit for the purpose. Call it before sending a note. */
   inspect(model: string, signal: AbortSignal, purpose?: Purpose): Promise<{ reasoning: boolean }>;
   /** Throws `ModelUnavailable` or `BadAnswer`. */

@@ -2,6 +2,13 @@ import type { Pacing } from '../workflows/rules/debounce.ts';
 import type { NamedExecutor } from './executors.ts';
 import type { Hours, TimeOfDay } from './time/time-of-day.ts';
 
+/** A server that speaks OpenAI's protocol. */
+export interface CompatibleServer {
+  url: string;
+  key?: string;
+  allowPublic: boolean;
+}
+
 /** The checked settings. Their declaration in workers/settings.ts says what each one does. */
 export interface Settings {
   home: string;
@@ -23,7 +30,12 @@ export interface Settings {
   plugins: string[];
   executors: NamedExecutor[];
   ollamaUrl: string;
+  /** Nightloom then starts no Ollama of its own. */
+  ollamaIsNamed: boolean;
+  compatibleServer?: CompatibleServer;
+  /** Unless it is named, this follows the service's choice among the models that are there. */
   model: string;
+  modelIsNamed: boolean;
   /** By job name. */
   jobModels: Record<string, string>;
   /** Set when the operator names a model of the server. `embedModelOf` says which is in use. */

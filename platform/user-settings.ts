@@ -22,7 +22,7 @@ export const timeZone = z
   // Only the case is mended: whoever writes Europe/Kyiv does not want to read Europe/Kiev.
   .overwrite((zone) => (canonicalZone(zone).toLowerCase() === zone.toLowerCase() ? canonicalZone(zone) : zone));
 
-export const modelName = z.string().regex(/^\w[\w./:-]{0,199}$/, 'Expected a model name such as qwen3.5:0.8b');
+export const modelName = z.string().regex(/^[\w/][\w./:@-]{0,199}$/, 'Expected a model name such as qwen3.5:0.8b');
 
 export const language = z
   .string()

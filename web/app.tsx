@@ -2,6 +2,7 @@ import { Fragment } from 'preact';
 import { useEffect, useRef } from 'preact/hooks';
 import { act, api, notice, offline, session, useLoad } from './api.ts';
 import { Action, Advice, Await } from './parts/controls.tsx';
+import { Downloads } from './parts/model.tsx';
 import { Welcome } from './parts/welcome.tsx';
 import { amend, go, href, place } from './place.ts';
 import type { Reader } from './reader.ts';
@@ -134,6 +135,7 @@ function Shell({ own }: { own: string | null }) {
           <Action run={signOut}>{t('Sign out')}</Action>
         </div>
       </header>
+      <Downloads />
       <main ref={main} tabIndex={-1} class={`view-${tab || 'morning'}`}>
         <Fragment key={user}>
           {tab === 'jobs' ? <Jobs /> : <Await of={reader}>{(data) => (data ? <View {...data} /> : <Welcome />)}</Await>}

@@ -28,7 +28,10 @@ export const CHINESE = {
   'To look around first, import `examples/garden`. This page follows by itself.':
     '想先看看效果，可以导入 `examples/garden`。本页会自动更新。',
   'Model work is paused. The operator can resume it under Jobs.': '模型工作已暂停。管理员可以在“任务”中恢复。',
-  'The model is not installed. Run `ollama pull {name}`.': '模型尚未安装。请运行 `ollama pull {name}`。',
+  'The model is not installed.': '模型尚未安装。',
+  'The chat model is on its way.': '正在获取对话模型。',
+  'Fetch the model': '获取模型',
+  'Fetching {name}: {done} of {total} MB': '正在下载 {name}：{done} / {total} MB',
   'The model cannot be used.': '模型不可用。',
   'Reviews, tags and entities wait for it, and then follow by themselves.': '回顾、标签和实体会在模型就绪后自动补上。',
 
@@ -182,7 +185,7 @@ export const CHINESE = {
   'Auto-evolve': '自动演化',
   'Build the graph when notes have changed': '笔记改动后自动构建图谱',
   'Model of the graph': '图谱模型',
-  'A local Ollama model. Leave it empty for the default.': '本地的 Ollama 模型，留空则使用默认模型。',
+  'A model on the model server. Leave it empty for the default.': '模型服务器上的模型，留空则使用默认模型。',
   'This browser': '此浏览器',
   Theme: '主题',
   Light: '浅色',

@@ -23,11 +23,12 @@ const WITHOUT_VECTORS = 'Until then, search goes by keywords alone.';
 export function watchModel(services: Services, served: Job[], say: (line: string) => void): Loop {
   const { db, settings, modelServer, log } = services;
   const jobs = served.filter(usesModel);
-  const needed = [
+  const neededNow = () => [
     ...new Set(jobs.flatMap((job) => (job.embeds ? (settings.embedModel ?? []) : modelOf(settings, job.name)))),
   ];
   /** Whatever held work back at the last look. Something may have ended while this process was not running. */
   let obstacles = ['start'];
+  let needed = neededNow();
   let missing = needed;
   let said: string[] = [];
 
@@ -62,6 +63,8 @@ export function watchModel(services: Services, served: Job[], say: (line: string
 
   return startLoop(log, 'model watch', async () => {
     if (jobs.length === 0) return null;
+    // Another model has become the default.
+    if (String(needed) !== String(neededNow())) missing = needed = neededNow();
     const recorded = (await listAbsences(db)).filter(({ model }) => !isBuiltIn(model));
     const embedModel = recorded.length > 0 ? await embedModelOf(services) : settings.embedModel;
     const inUse = recorded.length > 0 ? [...configuredModels(settings), embedModel, ...(await chosenModels(db))] : [];

@@ -7,6 +7,7 @@ import { type Loop, startLoop } from '../platform/loop.ts';
 import { jobQueue, MODEL_QUEUE } from '../workflows/contract.ts';
 import { watchEncoders } from './encoder-watch.ts';
 import { jobWarnings, servedJobs } from './jobs.ts';
+import { followDefaultModel, type SupplyOptions, supplyModels } from './model-supply.ts';
 import { watchModel } from './model-watch.ts';
 import { claimNamespace } from './namespace.ts';
 import { startRelay } from './relay.ts';
@@ -20,6 +21,8 @@ export interface ServiceOptions {
   role: 'all' | 'workers';
   scheduler: boolean;
   queues?: string[];
+  /** When a chat model that is missing is fetched. The default is `when asked`. */
+  fetch?: SupplyOptions['fetch'];
   say(line: string): void;
 }
 
@@ -50,7 +53,7 @@ export async function startService(
   poll = startWorkers,
 ): Promise<Service> {
   const { db, settings } = services;
-  const { role, queues, say } = options;
+  const { role, queues, fetch = 'when asked', say } = options;
   const scheduler = role === 'all' && options.scheduler;
   const jobs = servedJobs(services.jobs, settings);
   jobWarnings(services.jobs, settings).forEach(say);
@@ -75,14 +78,20 @@ export async function startService(
   if (scheduler) await reconcileSchedules(temporal, settings, jobs);
   // On a shared Temporal the Schedules may be another process's, and their ticks are served like any task.
   const ticks = options.scheduler || !temporal.target.embedded;
-  const workers = await poll(services, temporal.target, { jobs, queues, ticks });
+  // Work is keyed by its model, so the choice comes before any is taken.
+  const supply = role === 'all' ? await supplyModels(services, jobs, { fetch, say }) : undefined;
+  const choice = supply ?? (await followDefaultModel(services));
+  const workers = await poll(services, temporal.target, { jobs, queues, ticks }).catch(async (error) => {
+    await choice.stop();
+    throw error;
+  });
 
   const polled = jobs.filter((job) => workers.queues.includes(jobQueue(job.name)));
   const parts: { stop(): Promise<void> }[] = [
-    workers,
+    { stop: () => workers.stop().finally(choice.stop) },
     recordUptime(services, { scheduler, jobs: polled.map((job) => job.name) }),
   ];
-  if (workers.queues.includes(MODEL_QUEUE)) parts.push(watchModel(services, jobs, say));
+  if (workers.queues.includes(MODEL_QUEUE)) parts.push(watchModel(services, jobs, supply?.sayTheRest ?? say));
   if (role === 'all' || polled.length > 0) parts.push(watchEncoders(services, jobs, say));
   if (scheduler) parts.push(...startupRuns(services, jobs));
   if (temporal.target.events) {

@@ -2,8 +2,10 @@ import { resolve } from 'node:path';
 import { z } from 'zod';
 import { isBotToken, isWebhookSecret, WEBHOOK_SECRET_RULE } from '../features/notifications/index.ts';
 import { pluginFolder } from '../features/plugins/index.ts';
+import { DEFAULT_MODEL } from '../models/chat-models.ts';
 import { isCloudModel } from '../models/model-names.ts';
 import { ollamaUrl } from '../models/ollama-host.ts';
+import { compatibleServer } from '../models/openai.ts';
 import { executorSettings } from '../platform/executors.ts';
 import { hostName } from '../platform/origins.ts';
 import { Problem } from '../platform/problem.ts';
@@ -44,6 +46,7 @@ const flag = parsed((text) => FLAGS.get(text.toLowerCase()), 'true or false').pr
 const timeOfDay = parsed(parseTimeOfDay, 'a time as HH:mm, such as 02:30');
 const list = z.string().transform((text) => text.split(',').flatMap((item) => item.trim() || []));
 const webUrl = z.url({ protocol: /^https?$/, error: 'Expected an http or https URL' });
+const bearerToken = z.string().regex(/^[!-~]+$/, 'Expected printable ASCII without spaces');
 const localModel = modelName.refine(
   (name) => !isCloudModel(name),
   'Expected a local model. A cloud model would send notes off this machine',
@@ -65,9 +68,7 @@ export const variables = z.object({
     )
     .prefault('')
     .describe('Further names that the API answers to, separated by commas. `*` allows any.'),
-  NIGHTLOOM_TOKEN: z
-    .string()
-    .regex(/^[!-~]+$/, 'Expected printable ASCII without spaces')
+  NIGHTLOOM_TOKEN: bearerToken
     .optional()
     .describe("The operator's token. Unset, one is made and kept in the home's `token`."),
   NIGHTLOOM_TIMEZONE: timeZone
@@ -103,9 +104,17 @@ export const variables = z.object({
   NIGHTLOOM_TEMPORAL_UI_URL: webUrl
     .optional()
     .describe("Where the page's links to runs lead. Unset, the embedded Temporal's UI."),
-  OLLAMA_HOST: z.string().optional().describe("Read as Ollama's CLI reads it. Unset, `127.0.0.1:11434`."),
+  OLLAMA_HOST: z
+    .string()
+    .optional()
+    .describe("Read as Ollama's CLI reads it. Unset, the one at `127.0.0.1:11434`, or else a private one."),
+  NIGHTLOOM_MODEL_URL: webUrl
+    .optional()
+    .describe("An OpenAI-compatible server, such as `http://127.0.0.1:8080/v1`, to chat with in Ollama's place."),
+  NIGHTLOOM_MODEL_KEY: bearerToken.optional().describe("That server's key."),
+  NIGHTLOOM_ALLOW_PUBLIC_MODEL: flag.describe('Lets that server be outside this machine and private networks.'),
   NIGHTLOOM_MODEL: localModel
-    .default('qwen3.5:0.8b')
+    .default(DEFAULT_MODEL.name)
     .describe("The chat model. `NIGHTLOOM_MODEL_<JOB>`, such as `NIGHTLOOM_MODEL_GRAPH_EVOLVE`, sets one job's."),
   NIGHTLOOM_EMBED_MODEL: localModel
     .optional()
@@ -225,7 +234,12 @@ export function readSettings(environment: Environment): Settings {
     plugins: env.NIGHTLOOM_PLUGINS.map(pluginFolder),
     executors: env.NIGHTLOOM_EXECUTORS,
     ollamaUrl: ollamaUrl(env.OLLAMA_HOST),
+    ollamaIsNamed: env.OLLAMA_HOST !== undefined,
+    compatibleServer: env.NIGHTLOOM_MODEL_URL
+      ? compatibleServer(env.NIGHTLOOM_MODEL_URL, env.NIGHTLOOM_MODEL_KEY, env.NIGHTLOOM_ALLOW_PUBLIC_MODEL)
+      : undefined,
     model: env.NIGHTLOOM_MODEL,
+    modelIsNamed: 'NIGHTLOOM_MODEL' in given,
     jobModels: Object.fromEntries(
       jobModels.map(([name, model]) => [name.slice(JOB_MODEL.length).toLowerCase().replaceAll('_', '-'), model]),
     ),

@@ -1,9 +1,9 @@
 import type { Job } from '../activities/job.ts';
 import { Parser } from '../activities/parser.ts';
 import type { Services } from '../activities/services.ts';
+import { connectModelServer } from '../models/connect.ts';
 import { createEncoders } from '../models/encoders/encoders.ts';
 import { Gate } from '../models/gate.ts';
-import { connectOllama } from '../models/ollama.ts';
 import { type Database, openDatabase, ping } from '../platform/db/database.ts';
 import { migrate } from '../platform/db/migrate.ts';
 import { noteParserVersion } from '../platform/db/parses.ts';
@@ -35,7 +35,7 @@ export function wire(settings: Settings, jobs: readonly Job[], servers: Servers)
     jobs,
     db: openDatabase(servers.databaseUrl),
     dispatcher: createDispatcher(temporal, jobs),
-    modelServer: connectOllama(settings.ollamaUrl),
+    modelServer: connectModelServer(settings),
     threads: startThreads(),
     clock: new AwakeClock(),
     log: createLog(settings.logLevel),

@@ -1,6 +1,8 @@
 import { z } from 'zod';
+import { requestFetch } from '../../models/supply-store.ts';
 import { digestKind } from '../digests/index.ts';
-import { listOf, type Routes, USER, userParams } from '../route.ts';
+import { listOf, noBody, type Routes, USER, userParams } from '../route.ts';
+import { readDownloads } from './downloads.ts';
 import { health, job, lastRun } from './health/routes.ts';
 import { readBuildProgress, readCalendar, readOverview, readUserOverview } from './overview.ts';
 
@@ -9,9 +11,11 @@ const params = userParams;
 
 const model = z.object({
   name: z.string(),
-  state: z.enum(['ready', 'paused', 'missing', 'away']),
+  state: z.enum(['ready', 'paused', 'missing', 'fetching', 'away']),
   reason: z.string().nullable(),
+  offered: z.boolean().describe('`POST /v1/model/fetch` would fetch it.'),
 });
+const download = z.object({ name: z.string(), done_bytes: z.number(), total_bytes: z.number() });
 
 const run = lastRun.pick({ started_at: true, outcome: true }).extend({ id: z.int() });
 const ofAll = z.object({
@@ -42,6 +46,31 @@ export function overviewRoutes(temporalUiUrl?: string): Routes {
       '/v1/overview',
       { schema: { tags, summary: 'The jobs with their latest runs, and the model', response: { 200: ofAll } } },
       () => readOverview(services, temporalUiUrl),
+    );
+
+    app.get(
+      '/v1/model/downloads',
+      {
+        config: { access: 'token' },
+        schema: { tags: ['model'], summary: 'The models that are being fetched', response: { 200: listOf(download) } },
+      },
+      async () => ({ items: await readDownloads(services.settings), next: null }),
+    );
+
+    app.post(
+      '/v1/model/fetch',
+      {
+        schema: {
+          tags: ['model'],
+          summary: 'Fetch the chat model in the background, if it is missing',
+          body: noBody,
+          response: { 202: z.object({ model: z.string() }) },
+        },
+      },
+      async (_, reply) => {
+        await requestFetch(services.db, services.settings);
+        return reply.code(202).send({ model: services.settings.model });
+      },
     );
 
     app.get(

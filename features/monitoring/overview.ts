@@ -3,6 +3,7 @@ import type { Services } from '../../activities/services.ts';
 import { backlogOf } from '../../activities/worklist.ts';
 import { ModelUnavailable } from '../../models/errors.ts';
 import { listAbsences, modelPause } from '../../models/store.ts';
+import { readSupply } from '../../models/supply.ts';
 import { requireUser } from '../../platform/db/users.ts';
 import { modelOf } from '../../platform/settings.ts';
 import { userWorkflowId } from '../../workflows/contract.ts';
@@ -14,16 +15,20 @@ import { chunksRead, digestsOfMonth, readHoldings, recentRuns } from './overview
 const RUNS_SHOWN = 30;
 
 /** The server is asked too, since a new install has not needed its model yet. One that is slow to answer is just busy. */
-async function readModel({ db, modelServer }: Services, name: string) {
-  if (await modelPause(db)) return { name, state: 'paused', reason: null } as const;
+async function readModel({ db, settings, modelServer }: Services, name: string) {
+  const { shortfall } = await readSupply(settings);
+  const supply = shortfall?.models.includes(name) ? shortfall.state : undefined;
+  const model = { name, reason: null, offered: supply === 'offered' };
+  if (await modelPause(db)) return { ...model, state: 'paused' } as const;
+  if (supply === 'fetching') return { ...model, state: 'fetching' } as const;
   const ask = () =>
     modelServer.inspect(name, AbortSignal.timeout(QUERY_LIMIT_MS)).then(
       () => undefined,
       (error) => (error instanceof ModelUnavailable ? { code: error.code, reason: error.message } : undefined),
     );
   const absence = (await ask()) ?? (await listAbsences(db)).find(({ model }) => model === name);
-  if (!absence) return { name, state: 'ready', reason: null } as const;
-  return { name, state: absence.code === 'model_missing' ? 'missing' : 'away', reason: absence.reason } as const;
+  if (!absence) return { ...model, state: 'ready' } as const;
+  return { ...model, state: absence.code === 'model_missing' ? 'missing' : 'away', reason: absence.reason } as const;
 }
 
 export async function readUserOverview(services: Services, user: string) {

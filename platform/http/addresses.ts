@@ -13,3 +13,11 @@ export function isPublicAddress(address: string): boolean {
   const parsed = ipaddr.IPv6.parse(address);
   return parsed.match(GLOBAL_IPV6) && parsed.range() === 'unicast';
 }
+
+/** Carrier-grade NAT is among them because overlay networks such as Tailscale live there. */
+const LOCAL_RANGES = ['loopback', 'unspecified', 'private', 'uniqueLocal', 'linkLocal', 'carrierGradeNat'];
+
+/** Whether an IP address is on this machine or a private network. Some are neither this nor public, as NAT64 is. */
+export function isLocalAddress(address: string): boolean {
+  return ipaddr.isValid(address) && LOCAL_RANGES.includes(ipaddr.process(address).range());
+}

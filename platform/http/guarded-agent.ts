@@ -16,17 +16,20 @@ export const realNetwork: Network = {
 };
 
 /**
- * An agent that connects only to permitted addresses. The check sits inside the socket's own lookup, so the address
+ * Connects only to permitted addresses. The check sits inside the socket's own lookup, so the address
  * that passed is the address that is dialled, and a name cannot change its answer in between.
  */
-export function guardedAgent(network: Network, allowPrivate: boolean, signal: AbortSignal): Agent {
-  const permitted = (address: string) => allowPrivate || network.isPublic(address);
-
+export function guardedConnector(
+  resolve: Network['lookup'],
+  permitted: (address: string) => boolean,
+  refusal: (host: string) => Error,
+  signal?: AbortSignal,
+): buildConnector.connector {
   const guardedLookup: LookupFunction = (hostname, _options, callback) => {
-    network.lookup(hostname).then(
+    resolve(hostname).then(
       (answers) => {
         const usable = answers.filter(({ address }) => permitted(address));
-        callback(usable.length > 0 ? null : privateRefusal(hostname), usable);
+        callback(usable.length > 0 ? null : refusal(hostname), usable);
       },
       (error) => callback(error, []),
     );
@@ -34,15 +37,17 @@ export function guardedAgent(network: Network, allowPrivate: boolean, signal: Ab
   // With autoSelectFamily, Node asks the lookup for a list. The caller's signal is the only time limit.
   const connect = buildConnector({ lookup: guardedLookup, autoSelectFamily: true, timeout: 0, signal });
 
-  return new Agent({
-    headersTimeout: 0,
-    bodyTimeout: 0,
-    connect(options, callback) {
-      // Node dials an IP literal without a lookup.
-      if (isIP(options.hostname) && !permitted(options.hostname)) callback(privateRefusal(options.hostname), null);
-      else connect(options, callback);
-    },
-  });
+  return (options, callback) => {
+    // Node dials an IP literal without a lookup.
+    if (isIP(options.hostname) && !permitted(options.hostname)) callback(refusal(options.hostname), null);
+    else connect(options, callback);
+  };
+}
+
+export function guardedAgent(network: Network, allowPrivate: boolean, signal: AbortSignal): Agent {
+  const permitted = (address: string) => allowPrivate || network.isPublic(address);
+  const connect = guardedConnector((hostname) => network.lookup(hostname), permitted, privateRefusal, signal);
+  return new Agent({ headersTimeout: 0, bodyTimeout: 0, connect });
 }
 
 export function privateRefusal(host: string): OutboundError {

@@ -6,7 +6,7 @@ import { embeddingBackfill } from '../../features/search/embedding-backfill-job.
 import { searchIndex } from '../../features/search/search-index-job.ts';
 import { pauseModel, resumeModel } from '../../models/store.ts';
 import { sql } from '../../platform/db/database.ts';
-import { checkOllama } from '../../workers/cli/doctor/machine.ts';
+import { checkModels } from '../../workers/cli/doctor/model.ts';
 import { startNightloom } from '../support/nightloom.ts';
 import { searcher } from '../support/searches.ts';
 import { until } from '../support/servers.ts';
@@ -153,7 +153,7 @@ test('a missing model is said once and is no problem; a remote one gets no text'
   const settings = { ...app.services.settings, watchdogIntervalMs: 300_000 };
   const problems = async () => (await readHealth({ ...app.services, settings })).problems.map(({ kind }) => kind);
   expect([app.said, await problems(), await user.search('car')]).toMatchObject([[pull], [], { notice: pull }]);
-  expect((await checkOllama(settings, [searchIndex]))[1]).toMatchObject({ state: 'warning', mend: pull });
+  expect((await checkModels(settings, [searchIndex]))[1]).toMatchObject({ state: 'warning', mend: pull });
 
   app.ollama.models.push({ name: MODEL, remote_host: 'https://example.com' });
   await until('it is there', () => app.said.some((line) => line.includes('is there')));

@@ -2,13 +2,20 @@ import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { vi } from 'vitest';
 import { packagePath } from '../../platform/package-root.ts';
+import { freePort } from '../../workers/servers/ports.ts';
 import { httpClient } from './nightloom.ts';
 import { tempFolder, until, whenFinished } from './servers.ts';
 
 const SETTING = /^(NIGHTLOOM_(?!CACHE)|TEMPORAL_|OLLAMA_|DATABASE_URL)/;
 
+/** Where nothing listens. With no server named, a service would use the developer's Ollama or start its own. */
+const NO_MODELS = { OLLAMA_HOST: `127.0.0.1:${await freePort()}`, NIGHTLOOM_DOWNLOADS: 'off' };
+
 /** None of the developer's own settings may reach the process under test. */
-const inherited = () => Object.fromEntries(Object.entries(process.env).filter(([name]) => !SETTING.test(name)));
+const inherited = () => ({
+  ...Object.fromEntries(Object.entries(process.env).filter(([name]) => !SETTING.test(name))),
+  ...NO_MODELS,
+});
 
 /** The built command line in a process of its own, which is stopped when the test finishes. */
 export function spawnNightloom(args, env, { cwd = tempFolder(), program = packagePath('dist/cli/main.js') } = {}) {

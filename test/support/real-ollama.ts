@@ -1,17 +1,15 @@
-import { spawn } from 'node:child_process';
-import { closeSync, openSync } from 'node:fs';
-import { mkdir } from 'node:fs/promises';
+import { mkdtemp, rm } from 'node:fs/promises';
+import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { setTimeout as delay } from 'node:timers/promises';
+import { DEFAULT_MODEL, FALLBACK_MODEL, type HubModel } from '../../models/chat-models.ts';
 import { isCloudModel } from '../../models/model-names.ts';
+import { importFromHub } from '../../models/ollama-fetch.ts';
 import { ollamaUrl } from '../../models/ollama-host.ts';
 import { CONTEXT_TOKENS } from '../../models/prompt.ts';
 import { messageOf } from '../../platform/problem.ts';
-import { type Lock, tryLock } from '../../platform/system/process-lock.ts';
-import { condaPrograms } from '../../workers/servers/conda.ts';
-import { freePort, LOOPBACK } from '../../workers/servers/ports.ts';
-import { lastLines, programOnPath, toolsFolder } from '../../workers/servers/programs.ts';
-import { downloadModel, HUB_EMBEDDER, HUB_MODELS, type HubModel } from './hub-models.ts';
+import { startOllama } from '../../workers/servers/ollama.ts';
+import { toolsFolder } from '../../workers/servers/programs.ts';
+import { readSettings } from '../../workers/settings.ts';
 
 export interface RealOllama {
   url: string;
@@ -21,9 +19,22 @@ export interface RealOllama {
   stop(): Promise<void>;
 }
 
-const START_TIMEOUT_MS = 60_000;
-const folder = join(toolsFolder(), 'test-models');
-const models = join(folder, 'models');
+const EMBEDDER: HubModel = {
+  name: 'all-minilm:l6-v2',
+  repository: 'sentence-transformers/all-MiniLM-L6-v2',
+  files: {
+    'config.json': [612, '953f9c0d463486b10a6871cc2fd59f223b2c70184f49815e7efbcab5d8908b41'],
+    'modules.json': [349, '84e40c8e006c9b1d6c122e02cba9b02458120b5fb0c87b746c41e0207cf642cf'],
+    '1_Pooling/config.json': [190, '4be450dde3b0273bb9787637cfbd28fe04a7ba6ab9d36ac48e92b11e350ffc23'],
+    'special_tokens_map.json': [112, '303df45a03609e4ead04bc3dc1536d0ab19b5358db685b6f3da123d05ec200e3'],
+    'tokenizer_config.json': [350, 'acb92769e8195aabd29b7b2137a9e6d6e25c476a4f15aa4355c233426c61576b'],
+    'tokenizer.json': [466_247, 'be50c3628f2bf5bb5e3a7f17b1f74611b2561a3a27eeab05e5aa30f411572037'],
+    'model.safetensors': [90_868_376, '53aa51172d142c89d9012cce15ae4d6cc0ca6895895114379cacb4fab128d9db'],
+  },
+};
+
+/** Apart from the product's own, so that a test run does not decide which model `npm start` uses. */
+const store = join(toolsFolder(), 'test-models', 'models');
 const say = (message: string) => console.error(message);
 
 /** An Ollama with a loaded model: the given one, else one of our own. Where there is none to be had, says so loudly. */
@@ -31,7 +42,7 @@ export async function startRealOllama({ embeds = true } = {}): Promise<RealOllam
   const { OLLAMA_HOST, NIGHTLOOM_MODEL } = process.env;
   try {
     if (!OLLAMA_HOST && !NIGHTLOOM_MODEL) return await setUp(embeds);
-    const given = { url: ollamaUrl(OLLAMA_HOST), model: NIGHTLOOM_MODEL || 'qwen3.5:0.8b', stop: async () => {} };
+    const given = { url: ollamaUrl(OLLAMA_HOST), model: NIGHTLOOM_MODEL || DEFAULT_MODEL.name, stop: async () => {} };
     await load(given.url, given.model);
     const embedModel = process.env.NIGHTLOOM_EMBED_MODEL || 'qwen3-embedding:0.6b';
     return { ...given, embedModel: embeds ? await loadEmbedder(given.url, embedModel).catch(noEmbedder) : null };
@@ -43,99 +54,36 @@ export async function startRealOllama({ embeds = true } = {}): Promise<RealOllam
 }
 
 async function setUp(embeds: boolean): Promise<RealOllama> {
-  const wanted = process.env.NIGHTLOOM_TEST_MODEL;
-  const candidates = HUB_MODELS.filter(({ name }) => !wanted || name === wanted);
-  const program = await findOllama();
-  await mkdir(folder, { recursive: true });
-  // A server that starts removes the blobs that no model uses yet, which would ruin another's import.
-  const lock = await takeTurn();
+  const home = await mkdtemp(join(tmpdir(), 'nightloom-ollama-'));
+  const server = await startOllama({ home, store, say, niceness: 0 });
+  const { url } = server;
+  const stop = () => server.stop().then(() => rm(home, { recursive: true, force: true }));
+  const settings = { ...readSettings(process.env), downloads: true };
+
+  async function install(model: HubModel): Promise<string> {
+    if (!(await post(url, 'show', { model: model.name })).ok)
+      await importFromHub({ url, store, settings, say, signal: new AbortController().signal }, model);
+    return model.name;
+  }
+
   try {
-    const server = await serve(program);
-    for (const candidate of candidates) {
-      try {
-        await install(server.url, candidate);
-        await load(server.url, candidate.name);
-        const embedModel = embeds
-          ? await install(server.url, HUB_EMBEDDER)
-              .then(() => loadEmbedder(server.url, HUB_EMBEDDER.name))
-              .catch(noEmbedder)
-          : null;
-        return { url: server.url, model: candidate.name, embedModel, stop: server.stop };
-      } catch (error) {
-        say(`${candidate.repository} cannot be used: ${messageOf(error)}`);
-      }
-    }
-    await server.stop();
-    throw new Error(`None of ${HUB_MODELS.map(({ name }) => name).join(', ')} was both wanted and usable.`);
-  } finally {
-    await lock.release();
+    await load(url, await install(FALLBACK_MODEL));
+    const embedModel = embeds
+      ? await install(EMBEDDER)
+          .then((name) => loadEmbedder(url, name))
+          .catch(noEmbedder)
+      : null;
+    return { url, model: FALLBACK_MODEL.name, embedModel, stop };
+  } catch (error) {
+    await stop();
+    throw error;
   }
-}
-
-async function findOllama(): Promise<string> {
-  const onPath = programOnPath('ollama');
-  if (onPath) return onPath;
-  const bin = await condaPrograms('ollama', ['ollama=0.24.*=cpu*'], say);
-  if (!bin) throw new Error('Install Ollama, or micromamba to fetch it, or set OLLAMA_HOST and NIGHTLOOM_MODEL.');
-  return join(bin, 'ollama');
-}
-
-async function takeTurn(): Promise<Lock> {
-  for (let tries = 0; ; tries++) {
-    const lock = await tryLock(join(folder, 'lock'));
-    if ('release' in lock) return lock;
-    if (tries === 0) say(`Waiting for process ${lock.heldBy}, which is setting up a model.`);
-    await delay(500);
-  }
-}
-
-async function serve(program: string) {
-  const url = `http://${LOOPBACK}:${await freePort()}`;
-  const env = {
-    ...process.env,
-    HOME: folder,
-    OLLAMA_HOST: url,
-    OLLAMA_MODELS: models,
-    OLLAMA_NO_CLOUD: '1',
-    OLLAMA_KEEP_ALIVE: '1h',
-  };
-  const logPath = join(folder, 'ollama.log');
-  const log = openSync(logPath, 'w');
-  const child = spawn(program, ['serve'], { env, stdio: ['ignore', log, log] });
-  closeSync(log);
-  const ended = new Promise((resolve) => child.once('close', resolve).once('error', resolve));
-  const kill = () => child.kill();
-  process.once('exit', kill);
-  async function stop() {
-    process.off('exit', kill);
-    kill();
-    await ended;
-  }
-
-  const deadline = Date.now() + START_TIMEOUT_MS;
-  while (!(await fetch(url, { method: 'HEAD' }).catch(() => undefined))) {
-    if (child.exitCode !== null || Date.now() > deadline) {
-      await stop();
-      throw new Error(`Ollama did not start. See ${logPath}.`);
-    }
-    await delay(100);
-  }
-  return { url, stop };
-}
-
-async function install(url: string, model: HubModel): Promise<void> {
-  if ((await post(url, 'show', { model: model.name })).ok) return;
-  say(`Importing ${model.repository} into ${folder}. This takes a minute or two, once.`);
-  const response = await post(url, 'create', await downloadModel(model, join(models, 'blobs')));
-  // Progress is streamed, so a failure comes as the last line of a 200.
-  const outcome = lastLines(await response.text());
-  if (!outcome.endsWith('{"status":"success"}')) throw new Error(`Ollama could not import it: ${outcome}`);
 }
 
 /** Does without the adapter, so that a fault in it fails the tests and does not skip them. */
 async function load(url: string, model: string): Promise<void> {
   if (isCloudModel(model)) throw new Error(`${model} is a cloud model. Choose a local one.`);
-  const response = await post(url, 'generate', { model, options: { num_ctx: CONTEXT_TOKENS } });
+  const response = await post(url, 'generate', { model, keep_alive: '1h', options: { num_ctx: CONTEXT_TOKENS } });
   if (!response.ok) throw new Error(`Ollama at ${url} cannot load ${model}: ${await response.text()}`);
 }
 

@@ -1,21 +1,50 @@
-import type { Answer } from '../api.ts';
+import { type Answer, api, useLoad } from '../api.ts';
 import { t } from '../words.ts';
-import { Advice } from './controls.tsx';
+import { Action, Advice } from './controls.tsx';
 
 export type Model = Answer<'get', '/v1/users/{user}/overview'>['model'];
 
-export function ModelAdvice({ model: { name, state, reason }, brief }: { model: Model; brief?: boolean }) {
+interface AdviceProps {
+  model: Model;
+  operator: boolean;
+  brief?: boolean;
+}
+
+export function ModelAdvice({ model: { name, state, reason, offered }, operator, brief }: AdviceProps) {
   if (state === 'paused') return <p>{t('Model work is paused. The operator can resume it under Jobs.')}</p>;
   const advice =
-    state === 'missing'
-      ? t('The model is not installed. Run `ollama pull {name}`.', { name })
-      : `${t('The model cannot be used.')} ${reason}`;
+    state === 'fetching'
+      ? t('The chat model is on its way.')
+      : `${t(state === 'missing' ? 'The model is not installed.' : 'The model cannot be used.')} ${reason}`;
   return (
     <>
       <p>
         <Advice>{advice}</Advice>
       </p>
+      {offered && operator && (
+        <p>
+          <Action boxed about={name} run={() => api.post('/v1/model/fetch')} done={t('The chat model is on its way.')}>
+            {t('Fetch the model')}
+          </Action>
+        </p>
+      )}
       {!brief && <p class="faint">{t('Reviews, tags and entities wait for it, and then follow by themselves.')}</p>}
     </>
+  );
+}
+
+export function Downloads() {
+  const { data } = useLoad((signal) => api.get('/v1/model/downloads', { signal }), [], { everyMs: 3000 });
+  if (!data?.items.length) return null;
+  const megabytes = (bytes: number) => Math.round(bytes / 1e6);
+  return (
+    <aside class="downloads">
+      {data.items.map(({ name, done_bytes: done, total_bytes: total }) => (
+        <label key={name}>
+          {t('Fetching {name}: {done} of {total} MB', { name, done: megabytes(done), total: megabytes(total) })}
+          <progress value={done} max={total} />
+        </label>
+      ))}
+    </aside>
   );
 }

@@ -43,7 +43,7 @@ export function Attention({ user, operator, overview }: Reader) {
   const rows = [
     model.state !== 'ready' && (
       <li>
-        <ModelAdvice model={model} />
+        <ModelAdvice model={model} operator={operator} />
       </li>
     ),
     ...problems

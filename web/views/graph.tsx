@@ -39,7 +39,7 @@ function BuildState({ state, progress, next_build_at, last_success_at }: Status)
   return <>{last_success_at ? t('Built {when}', { when: relative(last_success_at) }) : t('No build has finished')}</>;
 }
 
-export function Graph({ user, overview }: Reader) {
+export function Graph({ user, operator, overview }: Reader) {
   const params = { user };
   const { node } = place.use().query;
   const last = useRef<GraphData | undefined>(undefined);
@@ -83,7 +83,7 @@ export function Graph({ user, overview }: Reader) {
         {overview.model.state === 'ready' ? (
           <Advice>{status.data?.last_error ?? ''}</Advice>
         ) : (
-          <ModelAdvice model={overview.model} brief />
+          <ModelAdvice model={overview.model} operator={operator} brief />
         )}
       </div>
     </div>

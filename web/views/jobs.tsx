@@ -21,7 +21,7 @@ function Model({ model }: Pick<Overview, 'model'>) {
     <Section title={t('Model')} aside={toggle}>
       {model.state === 'ready' && <p>{t('{name} is ready.', { name: model.name })}</p>}
       {paused && <p class="warn">{t('Paused')}</p>}
-      {!paused && model.state !== 'ready' && <ModelAdvice model={model} />}
+      {!paused && model.state !== 'ready' && <ModelAdvice model={model} operator />}
       <p class="faint">{queue ? t('Waiting: {queue}', { queue }) : t('Nothing waits for it.')}</p>
     </Section>
   );

@@ -53,7 +53,7 @@ function General({ user, profile: { timezone, language, settings }, overview }: 
           <input name="evolve" type="checkbox" defaultChecked={evolve?.enabled !== false} />
           {t('Build the graph when notes have changed')}
         </Field>
-        <Field name={t('Model of the graph')} hint={t('A local Ollama model. Leave it empty for the default.')}>
+        <Field name={t('Model of the graph')} hint={t('A model on the model server. Leave it empty for the default.')}>
           <input
             name="model"
             defaultValue={evolve?.model ?? ''}

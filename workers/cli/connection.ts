@@ -3,6 +3,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { findJob } from '../../activities/job.ts';
 import type { Services } from '../../activities/services.ts';
 import type { ConnectOptions } from '../../features/feature.ts';
+import { adoptDefaultModel } from '../../models/supply-store.ts';
 import { Problem } from '../../platform/problem.ts';
 import type { Settings } from '../../platform/settings.ts';
 import { type Lifetime, withLifetime } from '../../platform/system/lifetime.ts';
@@ -78,6 +79,8 @@ export async function connect(lifetime: Lifetime, options: ConnectOptions = {}):
   const wiring = wire(settings, jobs, { databaseUrl, temporal });
   lifetime.defer(wiring.close, STOP_WITHIN_MS);
   if (!service && !options.untouched) await prepareDatabase(wiring.services.db);
+  // A database that is down is for the command to report.
+  await adoptDefaultModel(wiring.services.db, settings).catch(() => {});
   return { ...wiring, service, lifetime };
 }
 

@@ -7,7 +7,8 @@ import { readSettings } from '../settings.ts';
 import { type Check, failed, ok, warning } from './doctor/check.ts';
 import { checkEncoders } from './doctor/encoders.ts';
 import { checkGraphify } from './doctor/graphify.ts';
-import { checkHome, checkNode, checkOllama } from './doctor/machine.ts';
+import { checkHome, checkNode } from './doctor/machine.ts';
+import { checkModels } from './doctor/model.ts';
 import { checkService } from './doctor/service.ts';
 
 const MEND_SETTING = 'Correct it in the environment or in .env.';
@@ -33,7 +34,7 @@ async function examine(lifetime: Lifetime): Promise<Check[]> {
     ...(doubts.length > 0 ? doubts : [ok('settings', 'They are valid.')]),
     await checkHome(settings),
     ...service,
-    ...(await checkOllama(settings, servedJobs(jobs, settings))),
+    ...(await checkModels(settings, servedJobs(jobs, settings))),
     ...(await checkEncoders(settings)),
     ...(await checkGraphify(settings)),
   ];

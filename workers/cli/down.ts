@@ -20,7 +20,7 @@ export const downCommand: CliCommand = (program) => {
       if (holder) await endProcess(holder, 'SIGTERM', GRACE_MS);
       // An MCP client may have started the next one already, which clears up for itself.
       if (!(await homeHolder(home))) {
-        for (const name of ['Temporal', 'Postgres'] as const) await clearLeftover({ home, name, say });
+        for (const name of ['Ollama', 'Temporal', 'Postgres'] as const) await clearLeftover({ home, name, say });
       }
       report(flags, { home, stopped: holder?.pid ?? null }, () =>
         holder ? `Stopped Nightloom in ${home} (pid ${holder.pid}).` : `Nightloom is not running in ${home}.`,

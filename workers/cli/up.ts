@@ -23,6 +23,7 @@ import { prepareDatabase, wire } from '../wiring.ts';
 import { backgroundLog } from './background.ts';
 import { followBuilds } from './builds.ts';
 import { connect, STOP_WITHIN_MS } from './connection.ts';
+import { followDownloads } from './downloads.ts';
 import { describeSummary, doAllThatIsDue } from './once.ts';
 
 interface Flags extends VaultFlags {
@@ -38,7 +39,7 @@ interface Flags extends VaultFlags {
 /** What another command needs to see this service's settings, from whatever folder it is run. */
 function sharedEnvironment({ home, jobModules, plugins }: Settings): Record<string, string> {
   const own = Object.entries(process.env).filter(([name]) =>
-    /^(NIGHTLOOM|TEMPORAL|SCHEDULER)_|^OLLAMA_HOST$/.test(name),
+    /^(NIGHTLOOM|TEMPORAL|SCHEDULER)_|^(OLLAMA_HOST|HF_ENDPOINT)$/.test(name),
   );
   return {
     ...Object.fromEntries(own),
@@ -93,8 +94,11 @@ async function up(flags: Flags, lifetime: Lifetime): Promise<void> {
   const isReady = () => ready && !signal.aborted;
   const api = once ? undefined : await startApi(services, { token, isReady, temporalUiUrl });
   if (api) defer(api.stop, STOP_WITHIN_MS);
-  const service = await startService(wiring, { role: 'all', scheduler, say });
+  // Nobody sees what a service in the background says, and `--once` does not stay for a download.
+  const fetch = once ? 'never' : flags.background ? 'when asked' : 'unasked';
+  const service = await startService(wiring, { role: 'all', scheduler, fetch, say });
   defer(service.stop, STOP_WITHIN_MS);
+  defer(followDownloads(services).stop);
 
   const addresses = {
     apiUrl: api?.url ?? '',

@@ -1,6 +1,7 @@
 import type { CliCommand } from '../../features/feature.ts';
 import { jsonOption, report, say } from '../../platform/system/terminal.ts';
 import { STOP_WITHIN_MS, withServices } from './connection.ts';
+import { followDownloads } from './downloads.ts';
 
 export const workerCommand: CliCommand = (program) => {
   program
@@ -20,6 +21,7 @@ export const workerCommand: CliCommand = (program) => {
             say,
           });
           lifetime.defer(stop, STOP_WITHIN_MS);
+          lifetime.defer(followDownloads(connection.services).stop);
           report(flags, { queues }, () => `Polling ${queues.join(', ')}. Ctrl-C stops it.`);
           await Promise.race([lifetime.interrupted, ended]);
         },

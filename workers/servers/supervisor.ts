@@ -20,7 +20,7 @@ import { openServerLog } from './server-log.ts';
 
 export interface Place {
   home: string;
-  name: 'Postgres' | 'Temporal';
+  name: 'Postgres' | 'Temporal' | 'Ollama';
   say: Say;
 }
 
@@ -28,6 +28,8 @@ export interface Launch {
   command: string;
   args: string[];
   options: { cwd: string; env: NodeJS.ProcessEnv; uid?: number; gid?: number };
+  /** Runs the moment that a launch has ended, to end what it left running. */
+  exited?(pid: number): void;
   /** Runs before every launch, to clear what a killed server left. */
   prepare?(): Promise<void>;
   /** `output` is what this launch has logged so far. */
@@ -44,7 +46,7 @@ export interface Supervised {
 
 /** Postgres takes it as "fast shutdown", and the other servers as a plain request to stop. */
 const STOP_SIGNAL = 'SIGINT';
-const STOP_GRACE_MS = { Postgres: 20_000, Temporal: 3_000 };
+const STOP_GRACE_MS = { Postgres: 20_000, Temporal: 3_000, Ollama: 5_000 };
 /** Long enough to replay a large write-ahead log. Counted in polls, so that time asleep does not count. */
 const READY = { polls: 12_000, pollMs: 25 };
 const BACKOFF = { firstMs: 200, longestMs: 15_000, forgetAfterMs: 60_000 };
@@ -98,6 +100,7 @@ export async function supervise(place: Place, launch: Launch): Promise<Supervise
       throw new Problem('unavailable', `${what} Check that the folder exists and that memory is free.`, { cause });
     });
     ended = new Promise((resolve) => child.once('exit', (code, cause) => resolve(cause ?? `exit status ${code}`)));
+    child.once('exit', () => child.pid && launch.exited?.(child.pid));
     server = child.pid ? markOf(child.pid) : undefined;
     await writeWhole(recordPath(place), JSON.stringify({ server, owner: ownMark(), home: await folderIdentity(home) }));
     child.stdin?.on('error', () => {}).end('\n');

@@ -191,5 +191,5 @@ export const modelQueueStalled = (ageMs: number) =>
     'model-queue-stalled',
     null,
     `Model calls are waiting, and none has been served for ${formatDuration(ageMs)}.`,
-    "Run `nightloom doctor` to see whether a worker polls the model's queue, and restart Ollama if it hangs.",
+    "Run `nightloom doctor` to see whether a worker polls the model's queue, and restart the model server if it hangs.",
   );

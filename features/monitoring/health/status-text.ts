@@ -1,3 +1,4 @@
+import { formatBytes } from '../../../models/downloads.ts';
 import { columns, count } from '../../../platform/system/terminal.ts';
 import { formatDuration } from '../../../workflows/rules/duration.ts';
 import type { JobHealth } from './report.ts';
@@ -57,7 +58,11 @@ function modelLines(status: Status): string[] {
   const ends = pause?.until ? `, and goes on ${when(pause.until, status)}` : '';
   return [
     ...(pause ? [`Model work is paused${ends}. \`nightloom resume\` lifts the pause.`] : []),
-    ...new Set(absences.map(({ reason }) => reason)),
+    ...new Set([status.model_notice ?? [], absences.map(({ reason }) => reason)].flat()),
+    ...status.downloads.map(
+      ({ name, done_bytes, total_bytes }) =>
+        `Fetching ${name}: ${formatBytes(done_bytes)} of ${formatBytes(total_bytes)}`,
+    ),
   ];
 }
 

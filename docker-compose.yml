@@ -14,6 +14,13 @@ x-check: &check
   retries: 12
   start_period: 60s
 
+x-models: &models
+  OLLAMA_HOST: http://ollama:11434
+  NIGHTLOOM_MODEL: ${NIGHTLOOM_MODEL:-}
+  NIGHTLOOM_MODEL_URL: ${NIGHTLOOM_MODEL_URL:-}
+  NIGHTLOOM_EMBED_MODEL: ${NIGHTLOOM_EMBED_MODEL:-}
+  NIGHTLOOM_DOWNLOADS: ${NIGHTLOOM_DOWNLOADS:-on}
+
 x-temporal-tool: &temporal-tool
   image: temporalio/admin-tools:1.31.0
   restart: on-failure:5
@@ -31,20 +38,19 @@ services:
       - path: .env
         required: false
     environment:
+      <<: *models
       DATABASE_URL: postgresql://nightloom@postgres:5432/nightloom
       # Kept out of the URL, so that it may hold any character.
       PGPASSWORD: *password
       TEMPORAL_ADDRESS: temporal:7233
       TEMPORAL_NAMESPACE: ${TEMPORAL_NAMESPACE:-default}
-      OLLAMA_HOST: http://ollama:11434
       NIGHTLOOM_HOME: /var/lib/nightloom
       NIGHTLOOM_HOST: 0.0.0.0
       NIGHTLOOM_PORT: "7723"
       NIGHTLOOM_ALLOWED_HOSTS: nightloom,${NIGHTLOOM_ALLOWED_HOSTS:-}
       NIGHTLOOM_TEMPORAL_UI_URL: ${NIGHTLOOM_TEMPORAL_UI_URL:-http://127.0.0.1:8233}
       NIGHTLOOM_TIMEZONE: ${NIGHTLOOM_TIMEZONE:-Asia/Shanghai}
-      NIGHTLOOM_MODEL: &model ${NIGHTLOOM_MODEL:-qwen3.5:0.8b}
-      NIGHTLOOM_EMBED_MODEL: &embed-model ${NIGHTLOOM_EMBED_MODEL:-qwen3-embedding:0.6b}
+      NIGHTLOOM_CACHE: /var/lib/nightloom/cache
     ports:
       - 127.0.0.1:${NIGHTLOOM_PORT:-7723}:7723
     volumes:
@@ -153,9 +159,7 @@ services:
     image: *ollama
     restart: on-failure:5
     entrypoint: [/bin/sh, /deploy/pull-models.sh]
-    command: [*model, *embed-model]
-    environment:
-      OLLAMA_HOST: http://ollama:11434
+    environment: *models
     volumes:
       - ./deploy/ollama:/deploy:ro
     depends_on:

@@ -3,7 +3,10 @@ import { once } from 'node:events';
 import { readdirSync, readFileSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { packagePath } from '../../platform/package-root.ts';
+import { freePort } from '../../workers/servers/ports.ts';
 
+/** With no server named, a service would use the developer's Ollama or start its own. */
+const NO_OLLAMA = { OLLAMA_HOST: `127.0.0.1:${await freePort()}` };
 const PSS_EVERY_MS = 250;
 const running = new Set<{ stop(): Promise<unknown> }>();
 
@@ -33,7 +36,7 @@ export function up(home: string, args: string[], env: Record<string, string>) {
   );
   const child = spawn(process.execPath, [packagePath('dist/cli/main.js'), 'up', '--json', ...args], {
     cwd: home,
-    env: { ...Object.fromEntries(inherited), NIGHTLOOM_HOME: home, NIGHTLOOM_PORT: '0', ...env },
+    env: { ...Object.fromEntries(inherited), ...NO_OLLAMA, NIGHTLOOM_HOME: home, NIGHTLOOM_PORT: '0', ...env },
   });
   let [stdout, stderr] = ['', ''];
   child.stdout.setEncoding('utf8').on('data', (text) => (stdout += text));

@@ -4,9 +4,8 @@ import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { Ollama } from 'ollama';
 import { beforeAll, describe, expect, test } from 'vitest';
-import { verdictPrompt } from '../../features/blog/prompts.ts';
 import { dedupePrompt } from '../../features/dedupe/prompt.ts';
-import { graphPrompt } from '../../features/graph/extraction/prompt.ts';
+import { graphifyPrompt } from '../../features/graph/graphify/prompt.ts';
 import { questionOf, readAnswer } from '../../models/answer.ts';
 import { connectOpenAi } from '../../models/openai.ts';
 import { CONTEXT_TOKENS } from '../../models/prompt.ts';
@@ -37,19 +36,9 @@ describe('a real llama-server', () => {
       programOnPath('llama-server') ??
       join(await condaPrograms('llama.cpp', ['llama.cpp=*=cpu*'], console.error), 'llama-server');
     const port = await freePort();
-    const args = [
-      '--model',
-      weights,
-      '--port',
-      port,
-      '--ctx-size',
-      CONTEXT_TOKENS,
-      '--parallel',
-      1,
-      '--api-key',
-      'sesame',
-    ];
-    const child = spawn(program, args.map(String), { stdio: 'ignore' });
+    const options = { model: weights, port, 'ctx-size': CONTEXT_TOKENS, parallel: 1, 'api-key': 'sesame' };
+    const args = Object.entries(options).flatMap(([name, value]) => [`--${name}`, String(value)]);
+    const child = spawn(program, args, { stdio: 'ignore' });
     const ended = once(child, 'exit');
     server = connectOpenAi({ url: `http://127.0.0.1:${port}/v1`, key: 'sesame', allowPublic: false });
     while (!(await server.models(signal).catch(() => undefined))) {
@@ -64,7 +53,7 @@ describe('a real llama-server', () => {
     expect(await server.inspect('any', signal)).toEqual({ reasoning: false });
   });
 
-  test.for([dedupePrompt, verdictPrompt, graphPrompt] as any[])(
+  test.for([dedupePrompt, graphifyPrompt] as any[])(
     'answers the sample of the $name prompt',
     TRIES,
     async (prompt, { task, annotate }) => {

@@ -92,7 +92,7 @@ describe('the views', () => {
     expect(page.url()).not.toContain('sign-in');
     await app.http('PUT', '/v1/users/first');
     await page.reload();
-    await see('Run ollama pull qwen3.5:0.8b');
+    await see('Run: ollama pull qwen3.5:0.8b');
     await see('None to come.');
     app.ollama.models.push(...models);
 

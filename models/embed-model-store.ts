@@ -6,9 +6,9 @@ import { BUILT_IN_MODEL } from './encoders/catalogue.ts';
 const RETIRED = 'retired_embed_model';
 
 /** A query for the `model`s of the vectors that meet `condition`. It steps through an index, and reads a row for each. */
-export function modelsOfVectors(condition: Sql): Sql {
+export function modelsOfVectors(condition: Sql, vectors = sql`nightloom.chunk_vectors`): Sql {
   const first = (after: Sql) =>
-    sql`(SELECT model FROM nightloom.chunk_vectors WHERE ${condition} AND model > ${after} ORDER BY model LIMIT 1)`;
+    sql`(SELECT model FROM ${vectors} WHERE ${condition} AND model > ${after} ORDER BY model LIMIT 1)`;
   return sql`
     WITH RECURSIVE models (name) AS (
       SELECT ${first(sql`''`)} UNION ALL SELECT ${first(sql`name`)} FROM models WHERE name IS NOT NULL)

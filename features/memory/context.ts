@@ -4,12 +4,14 @@ import { estimateTokens } from '../../models/token-estimate.ts';
 import { requireUser } from '../../platform/db/users.ts';
 import { readFrontMatter } from '../../platform/markdown/front-matter.ts';
 import { dayAt, usableZone } from '../../platform/time/periods.ts';
-import { filterOf } from '../search/index.ts';
-import { packContext } from './context-budget.ts';
+import { type FoundMessage, filterOf } from '../search/index.ts';
+import { type Candidate, packContext } from './context-budget.ts';
 import { type MemoryFilter, searchMemories } from './operations.ts';
 import { listWeightiest, type Memory } from './store.ts';
 
 const MOST_CANDIDATES = 100;
+/** Conversations get no more, and follow the best notes, since most of what is said in one is of no lasting worth. */
+const [MOST_MESSAGES, NOTES_FIRST] = [3, 3];
 
 export interface ContextQuery extends MemoryFilter {
   query?: string | undefined;
@@ -24,24 +26,48 @@ async function candidatesFor(services: Services, user: string, { query, ...given
   const weightiest = async (least: number) =>
     listWeightiest(services.db, await filterOf(services, user, scope), least, MOST_CANDIDATES);
   if (query?.trim()) {
-    const { items, notice } = await searchMemories(services, user, { ...scope, query, limit: MOST_CANDIDATES });
-    return { items, important: await weightiest(1), notice };
+    const { items, messages, notice } = await searchMemories(services, user, {
+      ...scope,
+      query,
+      limit: MOST_CANDIDATES,
+    });
+    return { items, messages: messages.slice(0, MOST_MESSAGES), important: await weightiest(1), notice };
   }
   const notice = (await settle(services, { user })) ? null : 'Some recent changes have not been read yet.';
-  return { items: await weightiest(0), important: [], notice };
+  return { items: await weightiest(0), messages: [], important: [], notice };
+}
+
+/** With its neighbours. No note's key begins with a line break. */
+function exchangeOf(message: FoundMessage, zone: string): Candidate & Pick<FoundMessage, 'conversation' | 'position'> {
+  const { conversation, position, before, after, partial, created_at } = message;
+  const text = [before, message, after].flatMap((turn) => (turn ? `${turn.role}: ${turn.text}` : [])).join('\n');
+  return {
+    ...{ conversation, position, key: `\n${conversation} ${position}`, title: `Conversation ${conversation}` },
+    ...{ text, partial, day: dayAt(created_at, zone), updated_at: created_at },
+  };
 }
 
 /** Text for a prompt, so it holds no `index_only` note. The budget covers the whole answer as JSON. */
 export async function readContext(services: Services, user: string, request: ContextQuery) {
   const zone = usableZone((await requireUser(services, user)).timezone, services.settings.timezone);
-  const { items, important, notice } = await candidatesFor(services, user, request);
+  const { items, messages, important, notice } = await candidatesFor(services, user, request);
   const usable = (memories: Memory[]) =>
     memories
       .map((memory) => ({ ...memory, text: withoutFrontMatter(memory.text), day: dayAt(memory.updated_at, zone) }))
       .filter(({ index_only, text }) => !index_only && text.trim() !== '');
-  const candidates = usable(items);
+  const [notes, exchanges] = [usable(items), messages.map((message) => exchangeOf(message, zone))];
+  const candidates = [...notes.slice(0, NOTES_FIRST), ...exchanges, ...notes.slice(NOTES_FIRST)];
   const frame = estimateTokens(JSON.stringify({ more: false, notice }));
   const packed = packContext(candidates, request.max_tokens - frame, usable(important));
   const taken = new Set(packed.sources.map(({ key }) => key));
-  return { ...packed, more: candidates.some(({ key }) => !taken.has(key)) || items.length === MOST_CANDIDATES, notice };
+  const quoted = exchanges.flatMap(({ key, conversation, position }) =>
+    packed.sources.filter((source) => source.key === key).map(({ ref }) => ({ ref, conversation, position })),
+  );
+  return {
+    context: packed.context,
+    sources: packed.sources.filter(({ ref }) => !quoted.some((each) => each.ref === ref)),
+    ...(quoted.length > 0 && { messages: quoted }),
+    more: candidates.some(({ key }) => !taken.has(key)) || items.length === MOST_CANDIDATES,
+    notice,
+  };
 }

@@ -9,7 +9,7 @@ import { requireUser } from '../../platform/db/users.ts';
 import { idPlace, type ListQuery, readList } from '../../platform/pagination.ts';
 import { type DayOrTime, dayAt, usableZone } from '../../platform/time/periods.ts';
 import { holdOwnNotes, isDeletable, noSuchNote, putNotes, showNote } from '../notes/index.ts';
-import { filterOf, type SearchQuery, searchNotes } from '../search/index.ts';
+import { filterOf, type SearchQuery, searchNotesAndMessages } from '../search/index.ts';
 import * as store from './store.ts';
 
 export type MemoryFilter = Pick<SearchQuery, 'tags' | 'project' | 'since' | 'until'>;
@@ -62,7 +62,7 @@ export async function listMemories(services: Services, user: string, query: List
 
 /** Best first. A short memory comes whole, and a long one as the passage that matches. */
 export async function searchMemories(services: Services, user: string, search: SearchQuery) {
-  const { items, ...rest } = await searchNotes(services, user, { ...search, forAgent: true });
+  const { items, ...rest } = await searchNotesAndMessages(services, user, { ...search, forAgent: true });
   const passages = new Map(items.map(({ key, passage }) => [key, passage]));
   const memories = await store.readMemories(services.db, user, [...passages.keys()]);
   const quoted = (memory: store.Memory) => ({ ...memory, text: passages.get(memory.key) ?? memory.text });

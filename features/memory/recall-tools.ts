@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { storableText } from '../route.ts';
-import { MAX_QUERY_CHARACTERS, memory, memoryFilter, next, notice, paging } from '../search/index.ts';
+import { MAX_QUERY_CHARACTERS, memory, memoryFilter, next, notice, paging, recalledMessage } from '../search/index.ts';
 import { defineTool } from '../tool.ts';
 import { readContext } from './context.ts';
 import { searchMemories } from './operations.ts';
@@ -11,10 +11,10 @@ const search = defineTool({
   name: 'search_memories',
   description:
     'Find memories and notes by keyword and by meaning, best first, each with its text, key and dates. ' +
-    'Of a long one, marked `partial`, it gives the passage that matches.',
+    'Of a long one, marked `partial`, it gives the passage that matches. `messages` are from recorded conversations.',
   effect: 'reads',
   input: z.strictObject({ query: query.describe('Keywords or a question.'), ...memoryFilter, ...paging(10) }),
-  output: z.object({ items: z.array(memory), next, notice }),
+  output: z.object({ items: z.array(memory), messages: z.array(recalledMessage), next, notice }),
   run: (request, { services, user }) => searchMemories(services, user, request),
 });
 
@@ -33,6 +33,7 @@ const context = defineTool({
   output: z.object({
     context: z.string(),
     sources: z.array(z.object({ ref: z.int(), key: z.string(), updated_at: z.date(), partial: z.boolean() })),
+    messages: z.array(z.object({ ref: z.int(), conversation: z.string(), position: z.int() })).optional(),
     more: z.boolean(),
     notice,
   }),

@@ -4,7 +4,9 @@ import { MAX_LIST_LIMIT } from '../../platform/pagination.ts';
 import { asDate, asId, asUser, jsonOption, report, say } from '../../platform/system/terminal.ts';
 import { dayAt } from '../../platform/time/periods.ts';
 import type { CliCommand } from '../feature.ts';
-import { type SearchResult, searchNotes } from './operations.ts';
+import { searchNotesAndMessages } from './messages/operations.ts';
+import type { FoundMessage } from './messages/shape.ts';
+import type { SearchResult } from './operations.ts';
 
 interface Flags {
   user: string;
@@ -29,10 +31,21 @@ function linesOf({ key, title, snippet, updated_at, duplicate_of }: SearchResult
   return [head.replace(/\s/g, ' '), `  ${snippet}`];
 }
 
+function linesOfMessage(
+  { conversation, position, role, snippet, before, after, created_at }: FoundMessage,
+  zone: string,
+) {
+  const turns = [before, { role, text: snippet }, after];
+  return [
+    `Conversation ${conversation}, message ${position}  ${dayAt(created_at, zone)}`,
+    ...turns.flatMap((turn, at) => (turn ? `${at === 1 ? '>' : ' '} ${turn.role}: ${turn.text}` : [])),
+  ];
+}
+
 export const searchCommand: CliCommand = (program, withServices) => {
   program
     .command('search <words...>')
-    .description("search a user's notes by keyword and by meaning")
+    .description("search a user's notes and conversations by keyword and by meaning")
     .requiredOption('--user <id>', 'whose notes', asUser)
     .option('--tag <name>', 'only notes with this tag; may be repeated', (tag, tags: string[] = []) => [...tags, tag])
     .option('--project <name>', 'only notes of this project')
@@ -45,11 +58,13 @@ export const searchCommand: CliCommand = (program, withServices) => {
       withServices(async (services) => {
         const { user, tag: tags, project, since, until, limit, cursor } = flags;
         const search = { query: words.join(' '), tags, project, since, until, limit, cursor };
-        const answer = await searchNotes(services, user, search);
+        const answer = await searchNotesAndMessages(services, user, search);
         const { zone } = await readerOf(services.db, user, services.settings.timezone);
         if (answer.notice && !flags.json) say(answer.notice);
         report(flags, answer, () => [
-          ...(answer.items.length > 0 ? answer.items.flatMap((item) => linesOf(item, zone)) : ['Nothing was found.']),
+          ...answer.items.flatMap((item) => linesOf(item, zone)),
+          ...answer.messages.flatMap((message) => linesOfMessage(message, zone)),
+          ...(answer.items.length + answer.messages.length === 0 ? ['Nothing was found.'] : []),
           ...(answer.next ? [`There are more: --cursor ${answer.next}`] : []),
         ]);
       }),

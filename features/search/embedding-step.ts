@@ -6,27 +6,23 @@ import { BadAnswer } from '../../models/errors.ts';
 import { fullName } from '../../models/model-names.ts';
 import type { Queryable, Sql } from '../../platform/db/database.ts';
 import type { Settings } from '../../platform/settings.ts';
-import {
-  type Chunk,
-  type EmbeddedChunk,
-  groupsToEmbed,
-  NO_CHUNK,
-  readChunksToEmbed,
-  saveVectors,
-} from './vectors-store.ts';
+import { groupsToEmbed, NO_CHUNK, readChunksToEmbed, saveVectors } from './vectors-store.ts';
 
 /** Vectors are kept under the full name: `all-minilm` and `all-minilm:latest` are one model. */
 export const markerOf = (model: string) => `embeddings:${fullName(model)}`;
 export const embeddingMarker = async (settings: Settings, db: Queryable) =>
   markerOf(await embedModelOf({ db, settings }));
 
-async function withVectors(chunks: Chunk[], { model, embed }: StepContext): Promise<EmbeddedChunk[]> {
+type Passage = { text: string };
+type Embedded<T> = T & { vectors: number[][] };
+
+async function withVectors<T extends Passage>(chunks: T[], { model, embed }: StepContext): Promise<Embedded<T>[]> {
   const vectors = await embed(chunks.map(({ text }) => asPassage(model, text)));
   return chunks.map((chunk, index) => ({ ...chunk, vectors: [vectors[index] ?? []] }));
 }
 
 /** A batch that fails is tried chunk by chunk, so that a bad one is left to fail alone. */
-async function embedOnServer(batch: Chunk[], context: StepContext): Promise<EmbeddedChunk[]> {
+async function embedOnServer<T extends Passage>(batch: T[], context: StepContext): Promise<Embedded<T>[]> {
   try {
     return await withVectors(batch, context);
   } catch (error) {
@@ -46,14 +42,17 @@ async function embedOnServer(batch: Chunk[], context: StepContext): Promise<Embe
   }
 }
 
-async function embedBuiltIn(batch: Chunk[], { model, services, signal }: StepContext): Promise<EmbeddedChunk[]> {
+async function embedBuiltIn<T extends Passage>(
+  batch: T[],
+  { model, services, signal }: StepContext,
+): Promise<Embedded<T>[]> {
   const passages = batch.map(({ text }) => asPassage(model, text));
   const windows = await services.encoders.embedWindows(passages, { signal });
   return batch.map((chunk, index) => ({ ...chunk, vectors: (windows[index] ?? []).map((vector) => [...vector]) }));
 }
 
 /** Only the step whose model is in use has anything due. The built-in one keeps out of the chat model's queue. */
-const EMBEDDERS = [
+export const EMBEDDERS = [
   { name: 'embed', executor: 'model', embed: embedOnServer, serves: ({ model }: Scope) => !isBuiltIn(model) },
   {
     name: 'encode',

@@ -2,23 +2,28 @@ import { setImmediate as breathe } from 'node:timers/promises';
 import type { Services } from '../../activities/services.ts';
 import { giveWay, isContention } from '../../platform/db/database.ts';
 import { byteLength } from '../../platform/markdown/limits.ts';
-import { type NoteTerms, termsOfNote } from './search-terms.ts';
-import { LARGE_BYTES, nextChangedPage, readUnindexed, saveTerms, type Unindexed } from './terms-store.ts';
+import { type NoteTerms, type NoteWords, termsOfNote } from './search-terms.ts';
+import { LARGE_BYTES, nextChangedPage, readUnindexed, saveTerms } from './terms-store.ts';
 
-/** The terms of those of a page's notes that the index lacks. */
-export async function readTerms({ db, threads }: Services, user: string, page: number, signal: AbortSignal) {
-  const notes: (Unindexed & NoteTerms)[] = [];
-  for (const note of await readUnindexed(db, user, page)) {
-    const large = byteLength(note.body) >= LARGE_BYTES;
-    notes.push({
-      ...note,
+/** Adds each text's terms, without holding up other requests. */
+export async function withTerms<Text extends NoteWords>({ threads }: Services, texts: Text[], signal: AbortSignal) {
+  const done: (Text & NoteTerms)[] = [];
+  for (const text of texts) {
+    const large = byteLength(text.body) >= LARGE_BYTES;
+    done.push({
+      ...text,
       ...(large
-        ? await threads.run<typeof termsOfNote>('features/search/search-terms.ts#termsOfNote', note, signal)
-        : termsOfNote(note)),
+        ? await threads.run<typeof termsOfNote>('features/search/search-terms.ts#termsOfNote', text, signal)
+        : termsOfNote(text)),
     });
     await breathe();
   }
-  return notes;
+  return done;
+}
+
+/** The terms of those of a page's notes that the index lacks. */
+export async function readTerms(services: Services, user: string, page: number, signal: AbortSignal) {
+  return withTerms(services, await readUnindexed(services.db, user, page), signal);
 }
 
 /** Indexes a user's parsed changes without waiting for the job, until `until` aborts. True when none is left. */

@@ -87,8 +87,8 @@ export async function weighWords(
     .sort((a, b) => a.notes - b.notes);
 }
 
-/** BM25, times the share of the query that the note holds, for those of the notes that hold any of it. */
-function scored(words: Word[], ids: Sql): Sql {
+/** BM25, times the share of the query that it holds, for each of the `rows` (id, terms, weights) that holds any of it. */
+export function scoredRows(words: Word[], rows: Sql): Sql {
   const completions = words.filter(({ completes }) => completes);
   const counted = [...words.filter(({ completes }) => !completes), ...completions.slice(-1)];
   const whole = counted.reduce((total, word) => total + word.rarity, 0);
@@ -109,9 +109,12 @@ function scored(words: Word[], ids: Sql): Sql {
   return sql`
     SELECT id, coverage, coverage * bm25 AS score FROM (
       SELECT id, ${sum((weight) => sql`least(${weight}, 1)`)} AS coverage, ${sum((weight) => weight)} AS bm25 FROM (
-        SELECT note_id AS id, ${join(weights)} FROM nightloom.note_terms WHERE note_id = ANY (${ids}) OFFSET 0) weighed
+        SELECT id, ${join(weights)} FROM (${rows}) given OFFSET 0) weighed
     ) summed WHERE coverage > 0`;
 }
+
+const scored = (words: Word[], ids: Sql) =>
+  scoredRows(words, sql`SELECT note_id AS id, terms, weights FROM nightloom.note_terms WHERE note_id = ANY (${ids})`);
 
 /** Scores a bounded number of notes, however many hold a word. */
 async function scoredCandidates(tx: Queryable, words: Word[], filter: Filter, pageSize: number): Promise<Sql> {

@@ -1,7 +1,9 @@
 import { z } from 'zod';
 import { shownMetadata } from '../notes/index.ts';
 import { listOf, listQuery, projectName, type Routes, tagName, time, USER, userParams } from '../route.ts';
-import { DEFAULT_SEARCH_LIMIT, MAX_QUERY_CHARACTERS, searchNotes } from './operations.ts';
+import { searchNotesAndMessages } from './messages/operations.ts';
+import { foundMessage } from './messages/shape.ts';
+import { DEFAULT_SEARCH_LIMIT, MAX_QUERY_CHARACTERS } from './operations.ts';
 
 const querystring = listQuery.extend({
   q: z.string().describe(`Words, or a question, of up to ${MAX_QUERY_CHARACTERS} characters.`),
@@ -35,6 +37,7 @@ const result = z.object({
 });
 
 const answer = listOf(result).extend({
+  messages: z.array(foundMessage).describe('The best messages of conversations. They come with the first page.'),
   mode: z.enum(['hybrid', 'keywords']).describe('`keywords` when search by meaning had no part in it.'),
   notice: z.string().nullable().describe('Why the answer may lack something.'),
 });
@@ -45,12 +48,13 @@ export const searchRoutes: Routes = (app, services) => {
     {
       schema: {
         tags: ['search'],
-        summary: 'Search notes by keyword and by meaning',
+        summary: 'Search notes and conversations by keyword and by meaning',
         params: userParams,
         querystring,
         response: { 200: answer },
       },
     },
-    ({ params, query: { q, tag, ...rest } }) => searchNotes(services, params.user, { ...rest, query: q, tags: tag }),
+    ({ params, query: { q, tag, ...rest } }) =>
+      searchNotesAndMessages(services, params.user, { ...rest, query: q, tags: tag }),
   );
 };

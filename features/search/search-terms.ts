@@ -77,7 +77,7 @@ export function standIns(query: string): Map<string, string[]> {
     if (!kind) last = word;
     else if (kind === 'name') found.set(word, [last]);
     else if (kind === 'part') found.set(last, [...(found.get(last) ?? []), ...queryWords(text.slice(start, end))]);
-    else if (/^[\p{L}-]+$/u.test(text.slice(start, end))) found.set(word, []);
+    else if (/^[\p{L}'’-]+$/u.test(text.slice(start, end))) found.set(word, []);
   }
   return found;
 }

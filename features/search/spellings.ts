@@ -8,7 +8,7 @@ const TYPED_AS: Record<string, string> = {
 const OTHER_LETTER = new RegExp(`[${Object.keys(TYPED_AS).join('')}]`, 'g');
 /** Elsewhere, as in Devanagari, kana or й, a mark makes another letter. */
 const OPTIONAL_MARKS =
-  /(?<=[\p{sc=Latin}\p{sc=Greek}\p{sc=Hebrew}\p{scx=Arabic}])\p{M}+|(?<=е)\u0308|(?<=\p{sc=Cyrillic})\u0301|\u00ad/gu;
+  /(?<=[\p{sc=Latin}\p{sc=Greek}\p{sc=Hebrew}\p{scx=Arabic}])\p{M}+|(?<=е)\u0308|(?<=\p{sc=Cyrillic})\u0301|[\u00adʻʼ]/gu;
 const EASTERN_DIGIT = /[٠-٩۰-۹]/g;
 
 /** In lower case, without accents, points or ligatures. */
@@ -46,7 +46,7 @@ function spellingsOf(plain: string): string {
 }
 
 // These patterns are for Postgres. They name each character, since its classes and cases depend on the server's locale.
-const MARKS = String.raw`[\u00ad\u0300-\u036f\u0591-\u05c7\u0640\u064b-\u065f\u0670]*`;
+const MARKS = String.raw`[\u00ad\u02bb\u02bc\u0300-\u036f\u0591-\u05c7\u0640\u064b-\u065f\u0670]*`;
 const LETTERS = String.raw`0-9A-Za-z\u00c0-\u02af\u0370-\u05f2\u0620-\u0669\u1e00-\u1fff`;
 const GAP = String.raw`(?:[^${LETTERS}\u0900-\u1dff\u3040-\ud7ff]|&#?[0-9A-Za-z]+;)`;
 export const [WORD_START, WORD_END] = [`(?:^|[^${LETTERS}])`, `(?:$|[^${LETTERS}])`];

@@ -22,8 +22,10 @@ const LONGEST_COMPOUND = 400;
 const SOFT_HYPHEN = '\u00ad';
 const LETTER = String.raw`[[\p{L}\p{N}\p{M}\u00ad]--${UNSPACED}]`;
 const WORD = new RegExp(String.raw`${LETTER}+(?:\+\+|#(?![a-z\d])|['’]t(?![a-z]))?`, 'gv');
+/** With the comma of 1,000 and the apostrophe of O'Neill. */
+const JOINT = String.raw`(?:[.@:\/\-]|__?|(?<=\d),(?=\d{3}(?!\d))|(?<=(?<!\p{L})\p{L})['’](?=\p{L}{3}))`;
 const RUN = new RegExp(
-  String.raw`(${UNSPACED}[${UNSPACED}\u00ad]*)|${WORD.source}((?:(?:[.@:\/\-]|__?)${WORD.source}){1,50})?`,
+  String.raw`(${UNSPACED}[${UNSPACED}\u00ad]*)|${WORD.source}((?:${JOINT}${WORD.source}){1,50})?`,
   'gv',
 );
 /** A number such as a version or a date, an identifier, a host or a file, and an address. One may lie within another. */
@@ -32,9 +34,10 @@ const WHOLES = [
   /(?<![^.@:/])[^.@:/_-]+[_-][^.@:/]+/g,
   /(?<![^@:/])[^.@:/]+\.[^@:/]+/g,
   /(?<![^:/])[^@:/]+@[^:/]+/g,
+  /(?<![\d,])\d{1,3}(?:,\d{3})+(?!\d)|\p{L}['’]\p{L}{3,}/gu,
 ];
 /** Without it `max_count`, `max-count` and `maxCount` are one word. Between digits it tells 1.12 from 11.2. */
-const IDLE_JOINT = /(?<!\d)[_-]+|[_-]+(?!\d)/g;
+const IDLE_JOINT = /(?<!\d)[_-]+|[_-]+(?!\d)|,/g;
 const HUMP = /(?<=[\p{Ll}\d])(?=\p{Lu}\p{Ll})|(?<=\p{Ll})(?=\p{Lu})|(?<=\p{Lu})(?=\p{Lu}\p{Ll}{2})/u;
 
 /** Each is padded to its old length, so that places in the text stay. */

@@ -77,7 +77,9 @@ export async function saveVectors(tx: Queryable, model: string, chunks: Embedded
 
 /** The models that made a user's vectors. There are two during a backfill. */
 export async function vectorModels(db: Queryable, user: string): Promise<string[]> {
-  const rows = await db.rows<{ model: string }>(modelsOfVectors(sql`user_id = ${user}`));
+  const rows = await db.rows<{ model: string }>(sql`
+    (${modelsOfVectors(sql`user_id = ${user}`)}) UNION
+    (${modelsOfVectors(sql`user_id = ${user}`, sql`nightloom.message_vectors`)}) ORDER BY 1`);
   return rows.map(({ model }) => model);
 }
 

@@ -10,7 +10,7 @@ import { oplogGcFixture } from '../fixtures/oplog-gc.ts';
 import { pluginSyncFixture } from '../fixtures/plugin-sync.ts';
 import { rssFixture } from '../fixtures/rss.ts';
 import { scheduledMessageFixture, scheduledTaskFixture } from '../fixtures/scheduled-message.ts';
-import { embeddingBackfill, searchIndex } from '../fixtures/search-index.ts';
+import { embeddingBackfill, messageIndex, searchIndex } from '../fixtures/search-index.ts';
 import { tableBackfill } from '../fixtures/table-backfill.ts';
 import { todoReminderFixture } from '../fixtures/todo-reminder.ts';
 import { loopbackServer } from '../support/loopback-server.ts';
@@ -60,6 +60,7 @@ export const FIXTURES: Record<string, () => Fixture | Promise<Fixture>> = {
 
   'search-index': searchIndex,
   'embedding-backfill': embeddingBackfill,
+  'message-index': messageIndex,
 
   autotag: () => ({
     step: 'tag',

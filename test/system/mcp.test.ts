@@ -259,7 +259,12 @@ describe('the endpoint', () => {
   test('a client that chooses sets of tools is shown those, and can call no other', async () => {
     const { token } = await agent();
     const { tools, call } = await mcpOverHttp(`${app.url}/mcp?tools=conversations,save_memory`, token);
-    expect(tools.map(({ name }) => name)).toEqual(['save_memory', 'append_messages', 'get_conversation']);
+    expect(tools.map(({ name }) => name)).toEqual([
+      'save_memory',
+      'append_messages',
+      'get_conversation',
+      'read_messages',
+    ]);
     await expect(call('list_todos')).rejects.toThrow(/no such tool/);
     expect((await app.http('POST', '/mcp?tools=memroy', {}, token)).body.detail).toMatch(/"memroy".*memory/);
   });

@@ -4,12 +4,14 @@ import { ensureUser, requireUser } from '../../../platform/db/users.ts';
 import { oweAppendWakeup } from '../../../platform/db/wakeups.ts';
 import { idPlace, type ListQuery, readList, textPlace } from '../../../platform/pagination.ts';
 import { Problem } from '../../../platform/problem.ts';
+import { messageIndex } from '../../search/index.ts';
 import { contextStart, packConversation } from './context.ts';
 import { CONSOLIDATION_JOB, type Message, tailLength, tokensOf } from './conversation.ts';
 import { addMessage, findCall, readMessages, readTail } from './messages-store.ts';
 import * as store from './store.ts';
 
 export const MOST_APPENDED = { messages: 200, characters: 500_000 };
+const PAGE_CHARACTERS = 40_000;
 
 export interface Appending {
   messages: (Message & { key?: string | undefined })[];
@@ -74,6 +76,7 @@ export async function appendMessages(
     // A fold that is owed looks at the budget again when it ends.
     const needsFold = grown.overBudget && grown.folded === grown.foldTo;
     if (needsFold && (await store.planFold(tx, grown))) await oweAppendWakeup(tx, CONSOLIDATION_JOB);
+    if (appended > 0) await oweAppendWakeup(tx, messageIndex.name);
     return { ...shown(grown), appended };
   });
   nudge();
@@ -117,6 +120,19 @@ export async function listConversationMessages({ db }: Services, user: string, k
     items: items.map(({ message, answers: _, ...rest }) => ({ ...rest, ...message, live: rest.position > folded })),
     next,
   };
+}
+
+/** The originals from a position on, for a prompt: a page ends early after long ones. `next` is the position after it. */
+export async function readOriginals({ db }: Services, user: string, key: string, from: number, limit: number) {
+  const { id, length } = await requireConversation(db, user, key);
+  let characters = 0;
+  const items = (await readMessages(db, id, from - 1, limit))
+    .map(({ position, message, created_at }) => ({ position, ...message, created_at }))
+    .filter((item, at) => {
+      characters += JSON.stringify(item).length;
+      return at === 0 || characters <= PAGE_CHARACTERS;
+    });
+  return { items, next: from + items.length <= length ? from + items.length : null };
 }
 
 export async function deleteConversation({ db }: Services, user: string, key: string): Promise<void> {

@@ -44,7 +44,7 @@ export const appending = z.strictObject({
     .describe(`Beyond this size older turns are summarised at once. It is kept, and is ${BUDGET.usual} at first.`),
 });
 
-const message = z.object({
+export const message = z.object({
   role: z.enum(ROLES),
   content: z.string(),
   tool_calls: z.array(z.object({ id: z.string(), name: z.string(), arguments: z.string() })).optional(),

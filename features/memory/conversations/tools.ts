@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { defineTool } from '../../tool.ts';
-import { appendMessages, readConversationContext } from './operations.ts';
-import { appended, appending, budgetTokens, conversationContext, shortName } from './routes.ts';
+import { appendMessages, readConversationContext, readOriginals } from './operations.ts';
+import { appended, appending, budgetTokens, conversationContext, message, shortName } from './routes.ts';
 
 const conversation = shortName.describe('A name of your choice, the same for as long as the conversation lasts.');
 
@@ -31,4 +31,20 @@ const get = defineTool({
     readConversationContext(services, user, conversation, max_tokens),
 });
 
-export const conversationTools = [append, get];
+const read = defineTool({
+  name: 'read_messages',
+  description: "Read a conversation's original messages, summarised or not, oldest first.",
+  effect: 'reads',
+  input: z.strictObject({
+    conversation: shortName.describe('Its name.'),
+    from: z.int().min(1).default(1).describe("A `position` that a search gave, or the last page's `next`."),
+    limit: z.int().min(1).max(100).default(20).describe('Page size.'),
+  }),
+  output: z.object({
+    items: z.array(message.extend({ position: z.int(), created_at: z.date() })),
+    next: z.int().nullable(),
+  }),
+  run: ({ conversation, from, limit }, { services, user }) => readOriginals(services, user, conversation, from, limit),
+});
+
+export const conversationTools = [append, get, read];

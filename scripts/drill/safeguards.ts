@@ -34,7 +34,7 @@ export async function turnOff(names: string[], db, folder: string): Promise<stri
 
   const root = join(folder, 'package');
   for (const name of ['dist', 'package.json']) cpSync(packagePath(name), join(root, name), { recursive: true });
-  for (const name of ['node_modules', 'store', 'plugins']) symlinkSync(packagePath(name), join(root, name));
+  for (const name of ['node_modules', 'platform', 'plugins']) symlinkSync(packagePath(name), join(root, name));
   for (const patch of patches) writeFileSync(join(root, 'dist', patch[0]), patched(patch));
   return root;
 }

@@ -37,8 +37,9 @@ export async function launchChromium() {
       `THE PAGE IS NOT TESTED. Install Chromium, or name one in CHROMIUM_PATH.\n${complaints.join('\n')}`,
     );
   }
-  // WebGL without a graphics card.
-  return chromium.launch({ executablePath, args: ['--use-angle=swiftshader', '--enable-unsafe-swiftshader'] });
+  // WebGL without a graphics card. The emulated one is far too slow to draw the rest of the page with.
+  const args = ['--use-angle=swiftshader-webgl', '--enable-unsafe-swiftshader', '--disable-gpu-compositing'];
+  return chromium.launch({ executablePath, args });
 }
 
 /** A browser of its own with one tab. `complaints` gathers its errors, and its requests to anywhere but `origin`. */

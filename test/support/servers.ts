@@ -14,6 +14,8 @@ export { freePort } from '../../workers/servers/ports.ts';
 /** It only ends a test that would hang, so it has room for a slow machine on which four files run at once. */
 const PATIENCE_MS = 180_000;
 
+const LONGEST_PAUSE_MS = 300;
+
 const fileCleanups: (() => unknown)[] = [];
 
 export async function cleanUpFile(): Promise<void> {
@@ -51,6 +53,7 @@ export async function until<T>(
 ): Promise<Exclude<NonNullable<T>, false>> {
   const deadline = performance.now() + timeoutMs;
   for (let pauseMs = 10; ; pauseMs = Math.min(pauseMs * 1.5, 100)) {
+    const asked = performance.now();
     let cause: unknown;
     try {
       const value = await condition();
@@ -62,7 +65,8 @@ export async function until<T>(
       const detail = cause ? ` (${messageOf(cause)})` : '';
       throw new Error(`Waited ${timeoutMs} ms in vain until ${description}${detail}`, { cause });
     }
-    await sleep(pauseMs);
+    // A costly condition must not take the CPU from the work that it waits for.
+    await sleep(Math.max(pauseMs, Math.min(3 * (performance.now() - asked), LONGEST_PAUSE_MS)));
   }
 }
 
@@ -88,18 +92,18 @@ async function privatePglite(migrated: boolean) {
   return connection;
 }
 
+let admin: Database;
+
 /** A new database, dropped when the test finishes. */
 export async function privateDatabase({ migrated = true } = {}): Promise<{ url: string; db: Database }> {
   const { url, engine } = await shared('postgres');
   if (engine === 'pglite') return privatePglite(migrated);
   const template = migrated ? (await shared('template')).name : 'template0';
   const name = uniqueName();
-  const administer = (statement: string) => {
-    const admin = openDatabase(url, 1);
-    return admin.pool.query(statement).finally(admin.close);
-  };
-  await administer(`CREATE DATABASE ${name} TEMPLATE ${template}`);
-  whenFinished(() => administer(`DROP DATABASE IF EXISTS ${name} WITH (FORCE)`));
+  admin ??= openDatabase(url, 2);
+  // Copying files costs half of what the default does, which writes every page to the log too.
+  await admin.pool.query(`CREATE DATABASE ${name} TEMPLATE ${template} STRATEGY FILE_COPY`);
+  whenFinished(() => admin.pool.query(`DROP DATABASE IF EXISTS ${name} WITH (FORCE)`));
   return connect(url.replace('/postgres?', `/${name}?`));
 }
 

@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import { startTemporal } from '../../workers/servers/temporal.ts';
 
-const NAMESPACES_PER_SERVER = 80;
+const NAMESPACES_PER_SERVER = 20;
 
 /** A server spends CPU on every namespace that it has ever had, so each serves a number of tests and then retires. */
 export function temporalPool(home: string) {

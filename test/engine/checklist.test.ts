@@ -51,17 +51,8 @@ function tampered(job, name, around) {
   };
 }
 
-/** Jobs of one kind take the same paths through the workflows, so the first of each kind meets a real Temporal. */
-const kindOf = (job) =>
-  [
-    job.shape,
-    ...new Set(
-      allSteps(job)
-        .map(({ executor }) => executor)
-        .sort(),
-    ),
-  ].join();
-const leadsItsKind = (job) => CATALOGUE.find((other) => kindOf(other) === kindOf(job)) === job;
+/** The first job of each shape meets a real Temporal. In the release run, all do. */
+const leadsItsShape = (job) => CATALOGUE.find(({ shape }) => shape === job.shape) === job;
 
 async function prepare(job, options?) {
   const [fixture, servers] = await Promise.all([FIXTURES[job.name](), privateServers(options)]);
@@ -137,9 +128,11 @@ test('every job in the catalogue has a fixture in test/engine/checklist-fixtures
   expect(Object.keys(FIXTURES).sort()).toEqual(CATALOGUE.map(({ name }) => name).sort());
 });
 
-describe.each(CATALOGUE.map((job) => [job.name, job] as const))('%s', (name, job) => {
+const JOBS = CATALOGUE.map((job) => [job.name, job] as const);
+
+describe.each(JOBS)('%s', (name, job) => {
   test('is idle when nothing is due, changes nothing in a second run, and keeps text private', async () => {
-    const world = await prepare(job, leadsItsKind(job) ? { temporal: true } : {});
+    const world = await prepare(job, leadsItsShape(job) ? { temporal: true } : {});
     await world.write('idle', {});
     const app = await world.start();
     async function timedRun() {
@@ -205,21 +198,6 @@ describe.each(CATALOGUE.map((job) => [job.name, job] as const))('%s', (name, job
     expect((await runsOf(second, name)).filter(({ outcome }) => outcome === 'failed')).toEqual([]);
   });
 
-  test.runIf(usesModel(job))('writes nothing while the model is away, and catches up by itself', async () => {
-    const world = await prepare(job);
-    const installed = world.ollama.models.splice(0);
-    await world.makeWork();
-    const app = await world.start();
-    expect(await app.run(name)).toMatchObject({ outcome: 'deferred', failed: 0 });
-    expect(await world.done()).toEqual({ ana: [], mei: [] });
-    const { item_marks, item_failures } = await tables(app);
-    expect([item_marks.filter((row) => JSON.parse(row).step === world.step.name), item_failures]).toEqual([[], []]);
-
-    world.ollama.models.push(...installed);
-    await world.allDone();
-    expect((await runsOf(app, name)).filter(({ rescued }) => rescued > 0)).toEqual([]);
-  });
-
   test('sets one poisoned item aside, does the rest, and does that one on request', async () => {
     const world = await prepare(job);
     let [poisoned, cured] = [undefined, false];
@@ -246,5 +224,22 @@ describe.each(CATALOGUE.map((job) => [job.name, job] as const))('%s', (name, job
     await app.http('POST', '/v1/set-aside/retry');
     await world.allDone();
     await until('it is off the list', async () => (await setAside()).length === 0);
+  });
+});
+
+describe.each(JOBS.filter(([, job]) => usesModel(job)))('%s', (name, job) => {
+  test('writes nothing while the model is away, and catches up by itself', async () => {
+    const world = await prepare(job);
+    const installed = world.ollama.models.splice(0);
+    await world.makeWork();
+    const app = await world.start();
+    expect(await app.run(name)).toMatchObject({ outcome: 'deferred', failed: 0 });
+    expect(await world.done()).toEqual({ ana: [], mei: [] });
+    const { item_marks, item_failures } = await tables(app);
+    expect([item_marks.filter((row) => JSON.parse(row).step === world.step.name), item_failures]).toEqual([[], []]);
+
+    world.ollama.models.push(...installed);
+    await world.allDone();
+    expect((await runsOf(app, name)).filter(({ rescued }) => rescued > 0)).toEqual([]);
   });
 });

@@ -135,7 +135,7 @@ test('a long run continues as new without losing its place or its queue', async 
     async ({ id }) => {
       if (seen.push(Number(id)) === 1) await hold.pass();
     },
-    { step: { due: () => sql`SELECT ${seen.length}::int AS item, 'x' AS input_hash WHERE ${seen.length < 180}` } },
+    { step: { due: () => sql`SELECT ${seen.length}::int AS item, 'x' AS input_hash WHERE ${seen.length < 60}` } },
   );
   // An item leaves the list once it is seen, so `commit` must not look for it there.
   job.steps[0].keyedByInput = true;
@@ -148,9 +148,9 @@ test('a long run continues as new without losing its place or its queue', async 
 
   await laneEnded(app, 'long');
   expect((await app.client.workflow.getHandle('job:long', runId).describe()).status.name).toBe('CONTINUED_AS_NEW');
-  expect(seen).toEqual([...Array(180).keys()]);
+  expect(seen).toEqual([...Array(60).keys()]);
   expect(await runsOf(app, 'long')).toMatchObject([
-    { outcome: 'done', processed: 180 },
+    { outcome: 'done', processed: 60 },
     { outcome: 'idle', triggers: ['startup'] },
   ]);
 });

@@ -1,7 +1,5 @@
-import { execFile } from 'node:child_process';
 import { rmSync } from 'node:fs';
 import { join } from 'node:path';
-import { promisify } from 'node:util';
 import { beforeAll, expect, test } from 'vitest';
 import { backlogOf } from '../../activities/worklist.ts';
 import { wikiLint } from '../../features/lint/job.ts';
@@ -10,7 +8,7 @@ import { usersToLint } from '../../features/lint/store.ts';
 import { syncVault } from '../../features/vaults/sync/sync.ts';
 import { drainOutbox } from '../../platform/db/change-log.ts';
 import { sql } from '../../platform/db/database.ts';
-import { packagePath } from '../../platform/package-root.ts';
+import { nightloom } from '../support/command-line.ts';
 import { startNightloom } from '../support/nightloom.ts';
 import { tempFolder, until } from '../support/servers.ts';
 import { writeFiles } from '../support/vault.ts';
@@ -247,14 +245,10 @@ test("an unknown rule or user, and another user's finding, are refused by name",
 
 test('the command lists findings by target, and dismisses by id and by rule', async () => {
   const { user, items } = await garden({ a: '[[gone]]', b: '[[gone]]' });
-  const lint = (...args) =>
-    promisify(execFile)(process.execPath, [packagePath('dist/cli/main.js'), 'lint', '--user', user, ...args], {
-      env: app.env,
-      cwd: tempFolder(),
-    });
+  const lint = (...args) => nightloom(['lint', '--user', user, ...args], app.env);
   expect((await lint()).stdout).toMatch(/^broken-link +gone +2 notes: a, b$/m);
   const [{ id }] = JSON.parse((await lint('--each', '--rule', 'broken-link', '--json')).stdout).items;
-  await lint('--dismiss', String(id), 'orphan');
+  expect((await lint('--dismiss', String(id), 'orphan')).status).toBe(0);
   expect(await items()).toMatchObject([{ rule: 'broken-link', note: 'b' }]);
-  await expect(lint('--restore', 'typo')).rejects.toMatchObject({ code: 2 });
+  expect((await lint('--restore', 'typo')).status).toBe(2);
 });

@@ -41,7 +41,7 @@ describe('with nothing running', () => {
         ['up', '--user', 'mei'],
         ['run', 'autotagg'],
         ['pause', '--for', 'ever'],
-      ].map((args) => nightloom(args, env, { ownProcess: true })),
+      ].map((args) => nightloom(args, env)),
     );
     expect(results.map(({ status, stderr }) => [status, stderr])).toEqual([
       [2, expect.stringContaining('--vault')],

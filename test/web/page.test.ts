@@ -38,7 +38,6 @@ beforeAll(async () => {
   [browser, app] = await Promise.all([
     launchChromium(),
     startNightloom({
-      temporal: true,
       jobs: CATALOGUE.filter(({ name }) => JOBS.includes(name)),
       env: {
         NIGHTLOOM_EVOLVE_QUIET: '5m',
@@ -265,7 +264,7 @@ describe('the views', () => {
     await role('button', 'Pause: dedupe').waitFor();
     await role('link', 'dedupe').click();
     const address = await role('link', 'Temporal').first().getAttribute('href');
-    const workflows = `https://temporal.example.com/namespaces/${app.env.TEMPORAL_NAMESPACE}/workflows/`;
+    const workflows = `https://temporal.example.com/namespaces/${app.services.settings.temporalNamespace}/workflows/`;
     expect(address.startsWith(workflows)).toBe(true);
     await app.client.workflow.getHandle(decodeURIComponent(address.slice(workflows.length))).describe();
   });

@@ -7,7 +7,7 @@ const ALONE = ['vault-sync', 'vault-watch', 'replay', 'document-formats', 'serve
 );
 
 /** These take longest, and would hold up the end of a run if they began late. */
-const LONG = /\/(checklist|crashes|billing-crashes|limits|page|command-line|mcp-stdio)\.test\.ts$/;
+const LONG = /\/(checklist|graphify|billing-crashes|limits|page|command-line)\.test\.ts$/;
 
 class LongestFirst extends BaseSequencer {
   override async sort(files: TestSpecification[]) {
@@ -28,9 +28,10 @@ const failIfNothingRan: Reporter = {
 
 const EACH_FILE = {
   setupFiles: ['test/support/each-file.ts'],
+  experimental: { fsModuleCache: true },
   testTimeout: 480_000,
   hookTimeout: 480_000,
-  expect: { poll: { timeout: 180_000, interval: 100 } },
+  expect: { poll: { timeout: 180_000, interval: 150 } },
 };
 
 export default defineConfig({
@@ -49,7 +50,7 @@ export default defineConfig({
           ...EACH_FILE,
           name: 'together',
           include: ['test/**/*.test.ts'],
-          exclude: ['test/model/**', 'test/package/**', ...ALONE],
+          exclude: ['test/model/**', 'test/package/**', 'test/release/**', ...ALONE],
           // Files share their process, and workflows run in its main thread. Else much time goes into loading code.
           isolate: false,
           env: { TEMPORAL_DEBUG: '1' },
@@ -57,6 +58,8 @@ export default defineConfig({
         },
       },
       { test: { ...EACH_FILE, name: 'alone', include: ALONE } },
+      // Whole processes that are killed, frozen or fed gigabytes. The default run keeps a quick test of each kind.
+      { test: { ...EACH_FILE, name: 'release', include: ['test/release/*.test.ts'] } },
       {
         test: {
           ...EACH_FILE,

@@ -1,7 +1,10 @@
 import { Client, StreamableHTTPClientTransport } from '@modelcontextprotocol/client';
 import { StdioClientTransport } from '@modelcontextprotocol/client/stdio';
 import { packagePath } from '../../platform/package-root.ts';
-import { tempFolder, whenFinished } from './servers.ts';
+import { homeHolder } from '../../workers/home.ts';
+import { nightloom } from './command-line.ts';
+import { SHORT_WAITS } from './nightloom.ts';
+import { freePort, tempFolder, whenFinished } from './servers.ts';
 
 /** The SDK's own client. It has listed the tools, so it checks every result against its tool's schema. */
 async function connect(transport, options?) {
@@ -41,4 +44,15 @@ export function mcpOverStdio(user, env, { cwd = tempFolder(), ...options } = {})
     stderr: 'ignore' as const,
   };
   return connect(new StdioClientTransport(launch), options);
+}
+
+/** A service that `nightloom mcp` starts in it is stopped when the test finishes. */
+export async function emptyHome(more = {}) {
+  const home = tempFolder();
+  const { NIGHTLOOM_TOKEN: _, ...waits } = SHORT_WAITS;
+  const OLLAMA_HOST = `127.0.0.1:${await freePort()}`;
+  const env = { ...waits, NIGHTLOOM_HOME: home, NIGHTLOOM_JOBS: 'graph-evolve', OLLAMA_HOST, ...more };
+  const down = () => nightloom(['down', '--json'], env);
+  whenFinished(async () => (await homeHolder(home)) && down());
+  return { home, env, down };
 }

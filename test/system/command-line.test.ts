@@ -16,7 +16,8 @@ function folderOf(name, files) {
 
 describe('with nothing running', () => {
   test('`up --once` builds the example without a model, and the graph can be read afterwards', async () => {
-    const env = { NIGHTLOOM_HOME: tempFolder(), OLLAMA_HOST: `127.0.0.1:${await freePort()}` };
+    const OLLAMA_HOST = `127.0.0.1:${await freePort()}`;
+    const env = { NIGHTLOOM_HOME: tempFolder(), NIGHTLOOM_ENCODERS: 'off', OLLAMA_HOST };
     const once = await nightloom(['up', '--vault', packagePath('examples/garden'), '--once', '--json'], env);
     expect(once).toMatchObject({ status: 0, stderr: expect.stringContaining('ollama serve') });
     expect(once.json).toMatchObject({

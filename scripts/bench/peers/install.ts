@@ -11,6 +11,8 @@ const NODE = 'nodejs=22';
 const TOKENIZER = 'js-tiktoken@1.0.21';
 /** LightRAG would install its Ollama client by itself, unpinned. */
 const LIGHTRAG = ['lightrag-hku==1.5.7', 'ollama==0.6.1'];
+/** With ONNX Runtime, so that it can run the very files that Nightloom does. */
+const HINDSIGHT = ['hindsight-api-slim[local-onnx]==1.2.0'];
 
 /** A folder of the tools cache, which `install` fills at the first call. */
 async function installed(name: string, packages: string[], install: (folder: string) => Promise<unknown>) {
@@ -40,17 +42,20 @@ export async function installQueues(): Promise<{ node: string; folder: string }>
 
 export const installTokenizer = () => fromNpm('tokenizer', [TOKENIZER]);
 
-/** The path of a Python that has LightRAG. */
-export async function installLightrag(): Promise<string> {
+/** The path of a Python that has these packages. */
+async function fromPypi(name: string, packages: string[], version: string): Promise<string> {
   const python = (venv) => join(venv, 'bin/python');
-  const folder = await installed('lightrag', LIGHTRAG, async (venv) => {
+  const folder = await installed(name, packages, async (venv) => {
     if (programOnPath('uv')) {
-      await runProgram('uv', ['venv', '--python', '>=3.10', venv]);
-      await runProgram('uv', ['pip', 'install', '--python', python(venv), ...LIGHTRAG]);
+      await runProgram('uv', ['venv', '--python', `>=${version}`, venv]);
+      await runProgram('uv', ['pip', 'install', '--python', python(venv), ...packages]);
     } else {
       await runProgram('python3', ['-m', 'venv', venv]);
-      await runProgram(python(venv), ['-m', 'pip', 'install', '--quiet', '--no-compile', ...LIGHTRAG]);
+      await runProgram(python(venv), ['-m', 'pip', 'install', '--quiet', '--no-compile', ...packages]);
     }
   });
   return python(folder);
 }
+
+export const installLightrag = () => fromPypi('lightrag', LIGHTRAG, '3.10');
+export const installHindsight = () => fromPypi('hindsight', HINDSIGHT, '3.11');

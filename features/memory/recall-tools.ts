@@ -14,7 +14,13 @@ const search = defineTool({
     'Of a long one, marked `partial`, it gives the passage that matches. `messages` are from recorded conversations.',
   effect: 'reads',
   input: z.strictObject({ query: query.describe('Keywords or a question.'), ...memoryFilter, ...paging(10) }),
-  output: z.object({ items: z.array(memory), messages: z.array(recalledMessage), next, notice }),
+  output: z.object({
+    items: z.array(memory),
+    messages: z.array(recalledMessage),
+    next,
+    read_as: z.string().nullable(),
+    notice,
+  }),
   run: (request, { services, user }) => searchMemories(services, user, request),
 });
 

@@ -60,6 +60,7 @@ export const searchCommand: CliCommand = (program, withServices) => {
         const search = { query: words.join(' '), tags, project, since, until, limit, cursor };
         const answer = await searchNotesAndMessages(services, user, search);
         const { zone } = await readerOf(services.db, user, services.settings.timezone);
+        if (answer.read_as && !flags.json) say(`Searched for: ${answer.read_as}.`);
         if (answer.notice && !flags.json) say(answer.notice);
         report(flags, answer, () => [
           ...answer.items.flatMap((item) => linesOf(item, zone)),

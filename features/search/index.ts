@@ -8,7 +8,7 @@ import { searchIndex } from './search-index-job.ts';
 export { messageIndex } from './messages/job.ts';
 export { searchMessages, searchNotesAndMessages } from './messages/operations.ts';
 export { type FoundMessage, recalledMessage } from './messages/shape.ts';
-export { filterOf, MAX_QUERY_CHARACTERS, type SearchQuery, searchNotes } from './operations.ts';
+export { filterOf, MAX_QUERY_CHARACTERS, type SearchQuery, type SearchResult, searchNotes } from './operations.ts';
 export { type Filter, foldable, passes } from './results-store.ts';
 export { searchIndex } from './search-index-job.ts';
 export { memory, memoryFilter, next, notice, paging } from './tool-shapes.ts';

@@ -1,6 +1,6 @@
 import { join, type Queryable, raw, type Sql, sql } from '../../platform/db/database.ts';
 import type { ParsedQuery } from './query.ts';
-import { type KeywordHit, rarity } from './ranking.ts';
+import { type Hit, type KeywordScore, rarity } from './ranking.ts';
 import { asHits, type Filter, narrows, passes } from './results-store.ts';
 import { MOST_QUERY_WORDS, prominent, SHORTEST_PREFIX, standIns, termOf, vocabularyMark } from './search-terms.ts';
 import { plainLetters } from './spellings.ts';
@@ -101,14 +101,12 @@ export function scoredRows(words: Word[], rows: Sql): Sql {
   const weights = held.map(
     (word) => sql`greatest(${join((word.completes ? completions : [word]).map(weightOf))}) AS ${word.column}`,
   );
-  const sum = (of: (weight: Sql) => Sql) =>
-    join(
-      held.map(({ rarity, column }) => sql`${rarity / whole}::float8 * ${of(column)}`),
-      ' + ',
-    );
+  const each = (of: (weight: Sql) => Sql) =>
+    held.map(({ rarity, column }) => sql`${rarity / whole}::float8 * ${of(column)}`);
+  const [shares, parts] = [each((weight) => sql`least(${weight}, 1)`), each((weight) => weight)];
   return sql`
-    SELECT id, coverage, coverage * bm25 AS score FROM (
-      SELECT id, ${sum((weight) => sql`least(${weight}, 1)`)} AS coverage, ${sum((weight) => weight)} AS bm25 FROM (
+    SELECT id, coverage, parts, coverage * bm25 AS score FROM (
+      SELECT id, ${join(shares, ' + ')} AS coverage, ${join(parts, ' + ')} AS bm25, ARRAY[${join(parts)}] AS parts FROM (
         SELECT id, ${join(weights)} FROM (${rows}) given OFFSET 0) weighed
     ) summed WHERE coverage > 0`;
 }
@@ -163,19 +161,16 @@ function holdsAsMany(words: Word[]): Sql {
     WHERE ours.note_id = f.id AND theirs.note_id = o.id AND term = ANY (ours.terms) AND term <> ALL (theirs.terms))`;
 }
 
-export interface Wanted {
-  /** How many of the best. */
-  most: number;
-  pageSize: number;
-  /** Notes to score wherever they rank. One may so come twice. */
-  also: number[];
+const findsNothing = (words: Word[]) => words.every(({ notes }) => notes === 0);
+
+/** The `most` best. */
+export async function findByKeywords(tx: Queryable, words: Word[], filter: Filter, most: number, pageSize: number) {
+  if (findsNothing(words)) return [];
+  const candidates = await scoredCandidates(tx, words, filter, pageSize);
+  return tx.rows<Hit & KeywordScore>(asHits(candidates, filter, most, holdsAsMany(words)));
 }
 
-export async function findByKeywords(tx: Queryable, words: Word[], filter: Filter, { most, pageSize, also }: Wanted) {
-  if (words.every(({ notes }) => notes === 0)) return [];
-  const candidates = await scoredCandidates(tx, words, filter, pageSize);
-  const hitsOf = (found: Sql, limit: number) => tx.rows<KeywordHit>(asHits(found, filter, limit, holdsAsMany(words)));
-  const best = await hitsOf(candidates, most);
-  if (also.length === 0) return best;
-  return best.concat(await hitsOf(scored(words, sql`${also}::bigint[]`), also.length));
+/** Those of these notes that hold any of the words. */
+export async function scoreByKeywords(tx: Queryable, words: Word[], ids: number[]): Promise<KeywordScore[]> {
+  return findsNothing(words) || ids.length === 0 ? [] : tx.rows(scored(words, sql`${ids}::bigint[]`));
 }

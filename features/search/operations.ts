@@ -1,32 +1,29 @@
-import { setImmediate as breathe } from 'node:timers/promises';
 import type { Services } from '../../activities/services.ts';
 import { settle } from '../../activities/settling.ts';
 import type { Queryable } from '../../platform/db/database.ts';
 import { readerOf } from '../../platform/db/readers.ts';
 import { requireUser } from '../../platform/db/users.ts';
 import { tagKey } from '../../platform/markdown/tags.ts';
-import { idPlace, type List, readList } from '../../platform/pagination.ts';
+import { cursorAt, idPlace, type List, placeIn } from '../../platform/pagination.ts';
 import { Problem } from '../../platform/problem.ts';
 import { within } from '../../platform/time/deadline.ts';
-import { type DayOrTime, instantOf } from '../../platform/time/periods.ts';
+import { type DayOrTime, usableZone } from '../../platform/time/periods.ts';
 import { SECOND } from '../../workflows/rules/duration.ts';
 import { indexChanges } from './keyword-index.ts';
-import { findByKeywords, weighWords } from './keywords-store.ts';
+import { type QuotedNote, quoteHits } from './passages.ts';
+import { recall, refine } from './pipeline.ts';
+import { describeQuery, parseQuery } from './query.ts';
 import { embedQuery, type QueryVectors } from './query-vectors.ts';
-import { fuse, type MeaningHit, nearEnough } from './ranking.ts';
-import { type Filter, type FoundNote, readFound, tagIds } from './results-store.ts';
-import { queryWords, wordPatterns } from './search-terms.ts';
-import { quoteMatch } from './snippets.ts';
-import { findByMeaning } from './vectors-store.ts';
+import type { Match, Signal } from './ranking.ts';
+import { periodOf, readQuery } from './reading.ts';
+import { type Filter, IS_ELIGIBLE, tagIds } from './results-store.ts';
 
 export const DEFAULT_SEARCH_LIMIT = 20;
 export const MAX_QUERY_CHARACTERS = 2000;
 export const MAX_QUERY_TAGS = 20;
-/** Each may cost a pass through a long note. */
-const MOST_PATTERNS = 6;
-/** A page of a thousand must not hold up other requests. */
-const QUOTES_AT_ONCE = 25;
 const CATCH_UP_MS = 2 * SECOND;
+/** What takes too long to be done at every keystroke. */
+const SLOW: Signal[] = ['meaning', 'neighbours', 'names', 'reranking'];
 
 export interface SearchQuery {
   query: string;
@@ -43,24 +40,27 @@ export interface SearchQuery {
   until?: DayOrTime | undefined;
   /** Leaves out a vault's duplicates too. */
   forAgent?: boolean | undefined;
+  /** Leaves out the notes that no prompt may hold. */
+  forPrompt?: boolean | undefined;
+  /** As one types: by keywords and time alone. */
+  quick?: boolean | undefined;
+  without?: Signal[] | undefined;
+  /** Aborted when the caller has left. */
+  signal?: AbortSignal | undefined;
 }
 
-export interface SearchResult extends Omit<FoundNote, 'id' | 'text'> {
-  /** One line without markup. */
-  snippet: string;
-  /** The Markdown around the match, verbatim. */
-  passage: string;
+export interface SearchResult extends QuotedNote {
   score: number;
-  matched: ('keywords' | 'meaning')[];
+  matched: Match[];
 }
 
 export interface SearchAnswer extends List<SearchResult> {
   mode: 'hybrid' | 'keywords';
+  /** How the query was read, in words for a person. Null where it was read as plain words. */
+  read_as: string | null;
   /** Why the answer may lack something, in words for a person. */
   notice: string | null;
 }
-
-type Reading = Pick<Services, 'settings'> & { db: Queryable };
 
 function checkSearch({ query, tags = [], project }: SearchQuery): void {
   const refuse = (why: string) => new Problem('invalid', why);
@@ -72,14 +72,13 @@ function checkSearch({ query, tags = [], project }: SearchQuery): void {
 
 /** Call it after `settle`, since a tag exists only once its note is parsed. */
 export async function filterOf(
-  { db, settings }: Reading,
+  { db, settings }: Pick<Services, 'settings'> & { db: Queryable },
   user: string,
   search: Omit<SearchQuery, 'query'>,
 ): Promise<Filter> {
   const { project, since: from, until: to, forAgent = false } = search;
   const zone = from || to ? (await readerOf(db, user, settings.timezone)).zone : settings.timezone;
-  const [since, until] = [from, to].map((bound) => (bound === undefined ? undefined : instantOf(bound, zone)));
-  const days = from instanceof Date || to instanceof Date ? undefined : { since: from, until: to };
+  const { since, until, days } = periodOf(from, to, zone);
   if (since && until && since > until) throw new Problem('invalid', '`since` lies after `until`.');
   const tags: number[][] = [];
   for (const name of search.tags ?? []) tags.push(await tagIds(db, user, tagKey(name)));
@@ -91,6 +90,7 @@ export async function filterOf(
     since,
     until,
     days,
+    conditions: search.forPrompt ? [IS_ELIGIBLE] : [],
     hidesVaultDuplicates: forAgent,
   };
 }
@@ -108,53 +108,54 @@ function catchUp(services: Services, user: string): Promise<boolean> {
   });
 }
 
-function noticeOf(indexed: boolean, { embedded, obstacles }: QueryVectors): string | null {
+function noticeOf(
+  indexed: boolean,
+  { embedded, obstacles }: QueryVectors,
+  unreranked: string | undefined,
+): string | null {
   const lack = embedded.length > 0 ? 'Some notes were searched by keywords alone.' : 'Searched by keywords alone.';
   const sentences = [
     ...(obstacles.length > 0 ? [lack, ...obstacles] : []),
+    ...(unreranked ? ['The order is rougher than usual.', unreranked] : []),
     ...(indexed ? [] : ['Some recent changes are not indexed yet.']),
   ];
-  return sentences.join(' ') || null;
+  return [...new Set(sentences)].join(' ') || null;
 }
 
-/** One page of hits, with their notes as they were at that moment. */
-async function findPage(reading: Reading, user: string, search: SearchQuery, { embedded }: QueryVectors) {
-  const { db: tx } = reading;
-  const { query, limit = DEFAULT_SEARCH_LIMIT, cursor } = search;
-  const filter = await filterOf(reading, user, search);
-  const meanings: MeaningHit[][] = [];
-  for (const each of embedded) meanings.push(nearEnough(await findByMeaning(tx, each, filter)));
-  const words = await weighWords(tx, user, queryWords(query));
-  const also = meanings.flat().map(({ id }) => id);
-  async function read(after = 0, count: number) {
-    const keywords = await findByKeywords(tx, words, filter, { most: after + count, pageSize: limit, also });
-    const hits = fuse(keywords, meanings).map((hit, index) => ({ ...hit, place: index + 1 }));
-    return hits.slice(after, after + count);
-  }
-  const { items: hits, next } = await readList({ limit, cursor }, idPlace, read, (hit) => hit.place);
-
-  const quoted = hits.map(({ id, byKeywords, chunkHash }) => ({ id, chunkHash: byKeywords ? null : chunkHash }));
-  const patterns = words.flatMap(({ word, notes }) => (notes > 0 ? wordPatterns(word) : [])).slice(0, MOST_PATTERNS);
-  const notes = new Map((await readFound(tx, quoted, patterns)).map((note) => [note.id, note]));
-  return { hits, next, notes, rarities: new Map(words.map(({ word, rarity }) => [word, rarity])) };
-}
-
-/** Best first. */
+/** Best first. Every page ranks the same candidates, so pages neither repeat nor skip while the notes stay as they are. */
 export async function searchNotes(services: Services, user: string, search: SearchQuery): Promise<SearchAnswer> {
   checkSearch(search);
-  await requireUser(services, user);
-  const [indexed, vectors] = await Promise.all([catchUp(services, user), embedQuery(services, user, search.query)]);
-  const { hits, next, notes, rarities } = await services.db.snapshot((db) =>
-    findPage({ ...services, db }, user, search, vectors),
-  );
+  const { limit = DEFAULT_SEARCH_LIMIT, cursor, quick, without = [], signal = new AbortController().signal } = search;
+  const start = cursor ? placeIn(cursor, idPlace) : 0;
+  const end = start + limit;
+  const uses = (name: Signal) => !without.includes(name) && !(quick && SLOW.includes(name));
+  const zone = usableZone((await requireUser(services, user)).timezone, services.settings.timezone);
+  const parsed = await parseQuery(search.query, { now: new Date(), zone });
+  const query = uses('time') ? parsed : { ...parsed, topic: parsed.text, period: undefined };
 
-  const items: SearchResult[] = [];
-  for (const { id, score, byKeywords, chunkHash } of hits) {
-    const { id: _, text, ...note } = notes.get(id) as FoundNote;
-    const matched = [...(byKeywords ? ['keywords' as const] : []), ...(chunkHash ? ['meaning' as const] : [])];
-    items.push({ ...note, ...quoteMatch(text, rarities), score: Number(score.toPrecision(4)), matched });
-    if (items.length % QUOTES_AT_ONCE === 0) await breathe();
-  }
-  const mode = vectors.embedded.length > 0 ? 'hybrid' : 'keywords';
-  return { items, next, mode, notice: noticeOf(indexed, vectors) };
+  const [indexed, vectors] = await Promise.all([
+    catchUp(services, user),
+    uses('meaning') && query.topic ? embedQuery(services, user, query.topic) : { embedded: [], obstacles: [] },
+  ]);
+  const recalled = await services.db.snapshot(async (db) => {
+    const filter = await filterOf({ ...services, db }, user, search);
+    const reading = await readQuery(db, { query, filter, vectors: vectors.embedded, uses }, zone);
+    return recall(db, reading, { most: end + 1, pageSize: limit });
+  });
+  const { ranked, obstacle } = await refine(services, recalled, signal);
+
+  const seen = new Set<number>();
+  const hits = [...ranked, ...recalled.rest].filter(({ id }) => !seen.has(id) && seen.add(id));
+  const page = hits.slice(start, end);
+  const notes = await quoteHits(services.db, user, recalled.reading.words, page);
+  return {
+    items: page.flatMap(({ id, score, matched }) => {
+      const note = notes.get(id);
+      return note ? [{ ...note, score: Number(score.toPrecision(4)), matched }] : [];
+    }),
+    next: hits.length > end ? cursorAt(end) : null,
+    mode: vectors.embedded.length > 0 ? 'hybrid' : 'keywords',
+    read_as: describeQuery(query),
+    notice: noticeOf(indexed, vectors, obstacle),
+  };
 }

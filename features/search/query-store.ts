@@ -8,7 +8,7 @@ import { phrasePattern } from './spellings.ts';
 const hasWords = (user: string, words: string[]) => sql`EXISTS (
   SELECT FROM nightloom.note_terms t WHERE t.note_id = n.id AND t.terms @> ${words.map((word) => termOf(user, word))}::bigint[])`;
 
-function hasPhrase(user: string, phrase: string): Sql {
+export function hasPhrase(user: string, phrase: string): Sql {
   const pattern = phrasePattern(phrase);
   return sql`(${hasWords(user, plainWords(phrase))} AND (n.body ~ ${pattern} OR concat(n.key, ' ', n.title) ~ ${pattern}))`;
 }

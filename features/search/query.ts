@@ -1,4 +1,5 @@
-import { contentWords } from '../../platform/text/words.ts';
+import { isStopWord } from '../../platform/text/stop-words.ts';
+import { contentWords, wordsOf } from '../../platform/text/words.ts';
 import { dayAt } from '../../platform/time/periods.ts';
 import { type NamedPeriod, readPeriod } from './query-period.ts';
 
@@ -61,6 +62,15 @@ export async function parseQuery(query: string, { now, zone }: { now: Date; zone
   const open = end < given.length && read?.end !== text.length;
   const lastWord = open ? /(?<![\p{L}\p{N}\p{M}])[\p{L}\p{N}\p{M}]+$/u.exec(free)?.[0] : undefined;
   return { text: oneLine(text), topic: onlyTime ? '' : oneLine(rest), ...lists, period: read?.period, lastWord };
+}
+
+const QUESTION = /[?？؟]|^(?:wh(?:at|en|ere|ich|om?|ose|y)|how)\b.* |什么|什麼|哪|谁|誰|吗|嗎|怎|多少|如何|为何|為何/i;
+const SENTENCE_WORDS = 5;
+
+/** Whether it asks or tells something, as against a few words to look up. */
+export function isQuestion(text: string): boolean {
+  const words = wordsOf(text);
+  return words.length > 1 && (QUESTION.test(text) || (words.length >= SENTENCE_WORDS && words.some(isStopWord)));
 }
 
 /** How the query was read, for a person. Null where it was read as plain words. */

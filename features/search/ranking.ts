@@ -1,4 +1,10 @@
-/** A note that one way of searching found. */
+/** What a search can do without. */
+export const SIGNALS = ['keywords', 'meaning', 'time', 'neighbours', 'names', 'reranking'] as const;
+export type Signal = (typeof SIGNALS)[number];
+/** Why a note was found. */
+export const MATCHES = ['keywords', 'meaning', 'time', 'neighbours', 'names'] as const;
+export type Match = (typeof MATCHES)[number];
+
 export interface Hit {
   id: number;
   /** Comparable only within its own list. */
@@ -7,59 +13,41 @@ export interface Hit {
   updatedAt: Date;
 }
 
-export interface KeywordHit extends Hit {
+export interface KeywordScore {
+  id: number;
+  score: number;
   /** How much of the query the note holds, from 0 to 1, with rare words counting for more. */
   coverage: number;
+  /** Each word's share of its BM25. */
+  parts: number[];
 }
 
-export interface MeaningHit extends Hit {
+export interface MeaningScore {
+  id: number;
+  /** The cosine of its nearest chunk. */
+  score: number;
   chunkHash: string;
 }
 
-export interface Fused extends Hit {
-  byKeywords: boolean;
-  /** The nearest chunk, if it was found by meaning. */
+/** What the stages of a search hand on, best first. */
+export interface Ranked extends Hit {
+  matched: Match[];
+  /** The chunk to quote, where no word shows the place. */
   chunkHash: string | null;
+  /** The note that this one goes on from. */
+  previous?: number | undefined;
 }
 
-const RANK_OFFSET = 20;
-/** The best by keywords, if it holds every word, goes ahead of a note that only means the like. */
-const MEANING_WEIGHT = 0.8;
+export const byRank = (a: Hit, b: Hit) =>
+  b.score - a.score || b.importance - a.importance || +b.updatedAt - +a.updatedAt || b.id - a.id;
+
 /** Something is always nearest. Below this cosine, or this share of the best, it has nothing to do with the query. */
 const [LEAST_SIMILARITY, LEAST_SHARE_OF_BEST] = [0.3, 0.7];
+
+export const leastNear = (hits: MeaningScore[]) =>
+  Math.max(LEAST_SIMILARITY, ...hits.map(({ score }) => LEAST_SHARE_OF_BEST * score));
 
 /** BM25's inverse document frequency. */
 export function rarity(notes: number, holding: number): number {
   return Math.log(1 + (Math.max(0, notes - holding) + 0.5) / (holding + 0.5));
-}
-
-export function nearEnough(hits: MeaningHit[]): MeaningHit[] {
-  const least = Math.max(LEAST_SIMILARITY, ...hits.map(({ score }) => LEAST_SHARE_OF_BEST * score));
-  return hits.filter(({ score }) => score >= least);
-}
-
-/** Each hit with its reciprocal rank, which is 1 for the best. Equal scores share a rank. */
-function ranked(hits: MeaningHit[]): [MeaningHit, number][] {
-  const nearer = (hit: MeaningHit) => hits.filter(({ score }) => score > hit.score).length;
-  return hits.map((hit) => [hit, RANK_OFFSET / (RANK_OFFSET + nearer(hit))]);
-}
-
-/**
- * Best first. Keywords count by their share of the best score, so the first results need only the first hits. Meaning
- * counts by rank, since no two models' cosines compare: `meanings` has a list for each model.
- */
-export function fuse(keywords: KeywordHit[], meanings: MeaningHit[][]): Fused[] {
-  const fused = new Map<number, Fused>();
-  for (const [hit, worth] of meanings.flatMap(ranked).sort(([, a], [, b]) => a - b)) {
-    fused.set(hit.id, { ...hit, score: MEANING_WEIGHT * worth, byKeywords: false });
-  }
-  const [best] = keywords.toSorted((a, b) => b.score - a.score || b.coverage - a.coverage);
-  const scale = best ? best.coverage / best.score : 0;
-  for (const hit of new Map(keywords.map((each) => [each.id, each])).values()) {
-    const { score = 0, chunkHash = null } = fused.get(hit.id) ?? {};
-    fused.set(hit.id, { ...hit, score: score + scale * hit.score, byKeywords: true, chunkHash });
-  }
-  return [...fused.values()].sort(
-    (a, b) => b.score - a.score || b.importance - a.importance || +b.updatedAt - +a.updatedAt || b.id - a.id,
-  );
 }

@@ -1,26 +1,33 @@
 import { join, type Queryable, type Sql, sql } from '../../platform/db/database.ts';
 import { JUDGEMENTS, type ShownNote } from '../../platform/db/notes.ts';
 
+export interface Period {
+  since: Date | undefined;
+  until: Date | undefined;
+  /** The same bounds as days, unless one was given as a time. */
+  days: { since: string | undefined; until: string | undefined } | undefined;
+}
+
 /** Which notes a search may give. */
-export interface Filter {
+export interface Filter extends Period {
   user: string;
   /** As `tagIds` gives them. A note must have one of each list. */
   tags: number[][];
   project: string | undefined;
   /** With `project`, the notes of no project pass too. */
   orNoProject: boolean;
-  since: Date | undefined;
-  until: Date | undefined;
-  /** The same bounds as days, unless one was given as a time. */
-  days: { since: string | undefined; until: string | undefined } | undefined;
+  /** What else the note `n` must meet. */
+  conditions: Sql[];
   hidesVaultDuplicates: boolean;
 }
 
 /** Of a longer note, only this much is read to quote from. */
 const QUOTABLE_CHARACTERS = 20_000;
 
-export const narrows = ({ tags, project, since, until }: Filter) =>
-  tags.length > 0 || [project, since, until].some((given) => given !== undefined);
+export const narrows = ({ tags, project, since, until, conditions }: Filter) =>
+  tags.length + conditions.length > 0 || [project, since, until].some((given) => given !== undefined);
+
+export const IS_ELIGIBLE = sql`EXISTS (SELECT FROM nightloom.eligible_notes WHERE id = n.id OFFSET 0)`;
 
 /** Of a tag and those nested under it. Only with ids can the planner tell a rare tag from a common one. */
 export async function tagIds(db: Queryable, user: string, key: string): Promise<number[]> {
@@ -33,7 +40,7 @@ export async function tagIds(db: Queryable, user: string, key: string): Promise<
  * A note belongs to the day that it is about, which `created_at` holds, and to those on which it was edited. The days
  * on record are those that summaries go by, and they stay when the user's zone changes, so they overrule the instant.
  */
-function isInPeriod({ user, since, until, days }: Filter): Sql {
+export function inPeriod(user: string, { since, until, days }: Period): Sql {
   const within = (time: Sql) =>
     sql`(${time} >= ${since ?? '-infinity'}::timestamptz AND ${time} < ${until ?? 'infinity'}::timestamptz)`;
   const [made, edited] = [within(sql`n.created_at`), within(sql`n.updated_at`)];
@@ -55,7 +62,8 @@ export function passes(filter: Filter): Sql {
     sql`n.user_id = ${user}`,
     ...tags.map(tagged),
     ...(project === undefined ? [] : [sql`(n.project = ${project} OR ${filter.orNoProject} AND n.project IS NULL)`]),
-    ...(since || until ? [isInPeriod(filter)] : []),
+    ...(since || until ? [inPeriod(user, filter)] : []),
+    ...filter.conditions,
   ];
   return join(conditions, ' AND ');
 }
@@ -102,7 +110,12 @@ export interface FoundNote extends Omit<ShownNote, 'body' | 'tags'> {
   text: string;
 }
 
-export function readFound(db: Queryable, hits: { id: number; chunkHash: string | null }[], patterns: string[]) {
+export function readFound(
+  db: Queryable,
+  user: string,
+  hits: { id: number; chunkHash: string | null }[],
+  patterns: string[],
+) {
   const place = sql`(
     SELECT at FROM unnest(${patterns}::text[]) WITH ORDINALITY given (pattern, turn),
       regexp_instr(n.body, pattern, 1, 1, 0, 'i') at
@@ -122,6 +135,6 @@ export function readFound(db: Queryable, hits: { id: number; chunkHash: string |
         CASE WHEN octet_length(n.body) <= ${QUOTABLE_CHARACTERS} THEN n.body
           ELSE substr(n.body, ${start}, ${QUOTABLE_CHARACTERS}) END) AS text
     FROM unnest(${hits.map(({ id }) => id)}::bigint[], ${hits.map(({ chunkHash }) => chunkHash)}::text[]) g (id, hash)
-    JOIN nightloom.notes n ON n.id = g.id
+    JOIN nightloom.notes n ON n.id = g.id AND n.user_id = ${user}
     CROSS JOIN LATERAL (SELECT title, heading, index_only FROM nightloom.shown_notes WHERE id = g.id OFFSET 0) s`);
 }

@@ -1,12 +1,17 @@
 import { z } from 'zod';
 import { shownMetadata } from '../notes/index.ts';
-import { listOf, listQuery, projectName, type Routes, tagName, time, USER, userParams } from '../route.ts';
+import { flag, listOf, listQuery, projectName, type Routes, tagName, time, USER, userParams } from '../route.ts';
 import { searchNotesAndMessages } from './messages/operations.ts';
 import { foundMessage } from './messages/shape.ts';
 import { DEFAULT_SEARCH_LIMIT, MAX_QUERY_CHARACTERS } from './operations.ts';
+import { MATCHES, SIGNALS } from './ranking.ts';
 
 const querystring = listQuery.extend({
-  q: z.string().describe(`Words, or a question, of up to ${MAX_QUERY_CHARACTERS} characters.`),
+  q: z
+    .string()
+    .describe(
+      `Words, a question or a time, with any "phrase", -word, tag: or path:, in up to ${MAX_QUERY_CHARACTERS} characters.`,
+    ),
   limit: listQuery.shape.limit.unwrap().default(DEFAULT_SEARCH_LIMIT),
   tag: z
     .preprocess((given) => [given].flat(), z.array(tagName))
@@ -15,6 +20,11 @@ const querystring = listQuery.extend({
   project: projectName.optional(),
   since: time.optional().describe("Only notes dated or edited at or after this time, or this day in the user's zone."),
   until: time.optional().describe('Only notes dated or edited before this.'),
+  quick: flag.describe('For searching as one types: by keywords and time alone.'),
+  without: z
+    .preprocess((given) => [given].flat(), z.array(z.enum(SIGNALS)))
+    .optional()
+    .describe('Leaves out a signal, to show what it adds. May be repeated.'),
 });
 
 const result = z.object({
@@ -23,7 +33,7 @@ const result = z.object({
   snippet: z.string().describe('One line around the match, without markup.'),
   passage: z.string().describe('The Markdown around the match, verbatim.'),
   score: z.number().describe('It orders one answer, and cannot be compared between queries.'),
-  matched: z.array(z.enum(['keywords', 'meaning'])),
+  matched: z.array(z.enum(MATCHES)),
   tags: z.array(z.string()),
   project: z.string().nullable(),
   importance: z.int(),
@@ -39,6 +49,7 @@ const result = z.object({
 const answer = listOf(result).extend({
   messages: z.array(foundMessage).describe('The best messages of conversations. They come with the first page.'),
   mode: z.enum(['hybrid', 'keywords']).describe('`keywords` when search by meaning had no part in it.'),
+  read_as: z.string().nullable().describe('How a time, phrase, exclusion or filter in the query was read.'),
   notice: z.string().nullable().describe('Why the answer may lack something.'),
 });
 

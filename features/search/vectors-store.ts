@@ -1,15 +1,14 @@
 import { modelsOfVectors } from '../../models/embed-model-store.ts';
 import { BATCH, signsOf } from '../../models/embedding.ts';
 import { type Queryable, type Sql, sql, table } from '../../platform/db/database.ts';
-import type { MeaningHit } from './ranking.ts';
+import type { Hit, MeaningScore } from './ranking.ts';
 import { asHits, type Filter, narrows, passes } from './results-store.ts';
 
 /** Neighbouring ids share an item, so that short notes share a call. */
 const GROUP_NOTES = sql`16`;
 const GROUP = sql`c.note_id - c.note_id % ${GROUP_NOTES}`;
 /** The vectors whose signs are nearest to the query's get an exact distance. */
-const SHORTLIST = 500;
-const MOST_HITS = 50;
+const SHORTLIST = 400;
 
 /** Conditions on a chunk's vector `v`. */
 export const NO_CHUNK = sql`false`;
@@ -92,21 +91,27 @@ export interface EmbeddedQuery {
 export const cosineWith = (vector: number[]): Sql => sql`(
   SELECT sum(product)::float8 FROM (SELECT unnest(v.embedding) * unnest(${vector}::real[]) AS product) products)`;
 
-/** The nearest notes among one model's vectors, each by its nearest chunk. Cosines that round alike tie. */
-export function findByMeaning(tx: Queryable, { model, vector }: EmbeddedQuery, filter: Filter): Promise<MeaningHit[]> {
-  const filtered = narrows(filter)
+/** The nearest notes among those of one model's vectors that meet a condition, each by its nearest chunk. Cosines that round alike tie. */
+const nearest = ({ model, vector }: EmbeddedQuery, condition: Sql) => sql`
+  SELECT DISTINCT ON (note_id) note_id AS id, chunk_hash AS "chunkHash", round(100 * ${cosineWith(vector)}) / 100 AS score
+  FROM (
+    SELECT note_id, chunk_hash, part FROM nightloom.chunk_vectors
+    WHERE ${condition} AND model = ${model} AND length(signs) = ${vector.length}
+    ORDER BY bit_count(signs # ${signsOf(vector)}::varbit), note_id, chunk_hash, part LIMIT ${SHORTLIST}) near
+  CROSS JOIN LATERAL (
+    SELECT embedding FROM nightloom.chunk_vectors
+    WHERE note_id = near.note_id AND chunk_hash = near.chunk_hash AND part = near.part OFFSET 0) v
+  WHERE (SELECT true FROM nightloom.note_chunks WHERE note_id = near.note_id AND hash = near.chunk_hash LIMIT 1)
+  ORDER BY note_id, score DESC`;
+
+export function findByMeaning(tx: Queryable, query: EmbeddedQuery, filter: Filter, most: number) {
+  const passing = narrows(filter)
     ? sql`note_id IN (SELECT id FROM nightloom.notes n WHERE ${passes(filter)})`
     : sql`true`;
-  const found = sql`
-    SELECT DISTINCT ON (note_id) note_id AS id, chunk_hash AS "chunkHash", round(100 * ${cosineWith(vector)}) / 100 AS score
-    FROM (
-      SELECT note_id, chunk_hash, part FROM nightloom.chunk_vectors
-      WHERE user_id = ${filter.user} AND model = ${model} AND length(signs) = ${vector.length} AND ${filtered}
-      ORDER BY bit_count(signs # ${signsOf(vector)}::varbit) LIMIT ${SHORTLIST}) near
-    CROSS JOIN LATERAL (
-      SELECT embedding FROM nightloom.chunk_vectors
-      WHERE note_id = near.note_id AND chunk_hash = near.chunk_hash AND part = near.part OFFSET 0) v
-    WHERE (SELECT true FROM nightloom.note_chunks WHERE note_id = near.note_id AND hash = near.chunk_hash LIMIT 1)
-    ORDER BY note_id, score DESC`;
-  return tx.rows(asHits(found, filter, MOST_HITS, sql`o.score >= f.score`));
+  const found = nearest(query, sql`user_id = ${filter.user} AND ${passing}`);
+  return tx.rows<Hit & MeaningScore>(asHits(found, filter, most, sql`o.score >= f.score`));
+}
+
+export async function scoreByMeaning(tx: Queryable, query: EmbeddedQuery, ids: number[]): Promise<MeaningScore[]> {
+  return ids.length > 0 ? tx.rows(nearest(query, sql`note_id = ANY (${ids})`)) : [];
 }

@@ -1,6 +1,5 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { fuse, nearEnough } from '../../features/search/ranking.ts';
 import { queryWords, termOf, termsOfNote } from '../../features/search/search-terms.ts';
 import { quoteMatch } from '../../features/search/snippets.ts';
 import { BATCH, firstBatch, unitVector } from '../../models/embedding.ts';
@@ -12,10 +11,6 @@ const finds = (query, body) => {
   return words.length > 0 && words.every((word) => terms.includes(termOf('mei', word)));
 };
 const quote = (text, query) => quoteMatch(text, new Map(queryWords(query).map((word) => [word, 1])));
-const hit = (id, score, more = {}) => ({
-  ...{ id, score, coverage: 1, chunkHash: 'c', importance: 0, updatedAt: new Date(0) },
-  ...more,
-});
 
 test.each([
   ['图谱', '知识图谱自动进化'],
@@ -128,23 +123,6 @@ test('a match in the front matter alone gives the opening as its snippet', () =>
     snippet: 'A rolled tea.',
   });
   expect(quote(properties, 'wulong').snippet).toBe('');
-});
-
-test('a note found both ways leads, and importance and then recency break ties', () => {
-  const keywords = [
-    hit(1, 9),
-    hit(2, 5),
-    hit(3, 5, { updatedAt: new Date(1) }),
-    hit(4, 5, { importance: 1 }),
-    hit(5, 3),
-  ];
-  expect(fuse(keywords, [[hit(5, 0.9), hit(6, 0.8)]]).map(({ id }) => id)).toEqual([5, 1, 6, 4, 3, 2]);
-});
-
-test("one model's scores are never held against another's", () => {
-  const [high, low] = [[hit(1, 0.9), hit(2, 0.8)], [hit(3, 0.4)]];
-  expect(fuse([], [high, low].map(nearEnough)).map(({ id }) => id)).toEqual([3, 1, 2]);
-  expect(nearEnough([hit(1, 0.1)])).toEqual([]);
 });
 
 test('a batch is bounded in number and bytes, and never empty', () => {

@@ -44,13 +44,15 @@ export async function* pass<Entry extends { key: string; bytes: number }>(
   const { first, ...before } = placeOf(cursor);
   const at = (place: Place): Line => ({ op: 'cursor', cursor: JSON.stringify(place) });
   let saved = before.version === version ? (before.saved ?? 0) : 0;
+  const present = new Set(entries.map(({ key }) => key));
+  const gone = keys.filter((key) => !present.has(key));
+  yield* gone.map((key): Line => ({ op: 'leaving', key }));
   for (const step of stepsOf(entries.slice(saved))) {
     yield* await put(step);
     saved += step.length;
     yield at({ version, saved, first });
   }
-  const present = new Set(entries.map(({ key }) => key));
-  for (const step of stepsOf(keys.filter((key) => !present.has(key)).map((key) => ({ key, bytes: 0 })))) {
+  for (const step of stepsOf(gone.map((key) => ({ key, bytes: 0 })))) {
     yield* step.map(({ key }): Line => ({ op: 'delete', key }));
     yield at({ version, saved, first });
   }

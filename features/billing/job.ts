@@ -14,6 +14,7 @@ import {
   LAPSED_SUBSCRIPTIONS,
   lockAccount,
   NO_RENEWALS,
+  OPEN_RENEWALS,
   SUBSCRIPTIONS_WITHOUT_PLANS,
   saveSubscription,
   untriedRenewals,
@@ -36,7 +37,7 @@ export const billing: Job = defineJob({
       ignoresSwitch: true,
       // The renewal may be over before its start is counted.
       keyedByInput: true,
-      due: () => DUE_RENEWALS,
+      due: ({ run }) => (run?.triggers.includes('startup') ? OPEN_RENEWALS : DUE_RENEWALS),
       async run({ id }, { services, commit }) {
         await services.dispatcher.wakeKeyed(BILLING_JOB, id);
         await commit(async () => ({ renewals: 1 }));

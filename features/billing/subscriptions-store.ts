@@ -53,6 +53,11 @@ export const DUE_RENEWALS = sql`
   SELECT user_id, id || ':' || period AS item, coalesce(ask_at, due_at) AS since FROM nightloom.subscriptions
   WHERE NOT ended AND coalesce(ask_at, due_at) <= now() AND (renews OR ask_at IS NOT NULL) AND ${BILLING_IS_ON}`;
 
+/** Those too that wait for another try. Their timers are in Temporal alone, which may have been emptied. */
+export const OPEN_RENEWALS = sql`
+  SELECT user_id, id || ':' || period AS item, least(coalesce(ask_at, due_at), now()) AS since FROM nightloom.subscriptions
+  WHERE NOT ended AND (ask_at IS NOT NULL OR renews AND (due_at <= now() OR attempt > 1)) AND ${BILLING_IS_ON}`;
+
 /** Those that are over and do not say so yet. */
 export const LAPSED_SUBSCRIPTIONS = sql`
   SELECT user_id, id AS item, paid_until AS since FROM nightloom.subscriptions

@@ -1,5 +1,5 @@
 import { parseOpml } from 'feedsmith';
-import { declaredCharset, decodeText } from '../../platform/text/decode-text.ts';
+import { decodeText } from '../../platform/text/decode-text.ts';
 import { xmlDocument } from './xml.ts';
 
 export interface Subscription {
@@ -26,7 +26,7 @@ function subscriptionsIn(outlines: Outline[] = []): Subscription[] {
 
 /** The feeds in an OPML file, those in folders too, or why it cannot be read. */
 export function readOpml(bytes: Uint8Array): Subscription[] | { refusal: string } {
-  const { root, xml } = xmlDocument(decodeText(bytes, declaredCharset(bytes)).text) ?? {};
+  const { root, xml } = xmlDocument(decodeText(bytes).text) ?? {};
   if (root !== 'opml') return { refusal: 'This is not an OPML file: it does not begin with <opml>.' };
   if (!xml) return { refusal: 'The OPML file is cut off: its <opml> is never closed.' };
   const listed = xml.replace(/<!--.*?(?:-->|$)/gs, '').match(/\sxmlUrl\s*=\s*(?!["']\s*["'])/gi)?.length ?? 0;

@@ -17,6 +17,7 @@ interface News {
   title: string | undefined;
   seen: KnownEntry[];
   notes: SourceNote[];
+  misencoded?: boolean;
 }
 
 export type Poll = Omit<Fetched, 'file'> & News;
@@ -52,7 +53,7 @@ async function readNews(feed: Feed, file: FeedFile, { db, services }: StepContex
     title,
     createdAt: isNew && date && date <= now ? date : null,
   }));
-  return { title: read.title, seen, notes };
+  return { title: read.title, seen, notes, misencoded: read.misencoded };
 }
 
 async function newsIn(feed: Feed, file: FeedFile, context: StepContext): Promise<News | FeedFailure> {

@@ -1,6 +1,6 @@
 import { decodeHTMLAttribute } from 'entities';
 import { ExcessiveJson, parseBoundedJson } from '../../platform/text/bounded-json.ts';
-import { declaredCharset, decodeText } from '../../platform/text/decode-text.ts';
+import { decodeText } from '../../platform/text/decode-text.ts';
 import type { PolledEntry } from './changes.ts';
 import { type FeedFailure, MAX_ENTRIES } from './feed.ts';
 import { feedUrl, webUrl } from './feed-url.ts';
@@ -18,6 +18,8 @@ export interface FeedFile {
 export interface ReadFeed {
   title: string | undefined;
   entries: PolledEntry[];
+  /** Its encoding had to be guessed, or some of its bytes could not be read. */
+  misencoded: boolean;
 }
 
 const ENTRY_TAG = /<(?:\w{1,40}:)?(?:item|entry)[\s>]/gi;
@@ -67,12 +69,13 @@ function parseXml(text: string, url: string): ParsedFeed | FeedFailure {
 
 /** A failure is returned, since a thrown one would lose its code on the way out of a thread. */
 export function readFeed({ bytes, contentType, url }: FeedFile): ReadFeed | FeedFailure {
-  const text = decodeText(bytes, declaredCharset(bytes, contentType)).text.trim();
+  const decoded = decodeText(bytes, contentType);
+  const text = decoded.text.trim();
   if (text === '') return { code: 'not_a_feed', message: 'The answer is empty. Check the URL.' };
   const feed = text.startsWith('{') ? parseJson(text, url) : parseXml(text, url);
   if ('code' in feed) return feed;
   const entries = feed.entries
     .filter(({ title, link, html, enclosures }) => title || link || html || enclosures.length > 0)
     .map((entry) => ({ ...entry, print: printOf(entry) }));
-  return { title: feed.title, entries };
+  return { title: feed.title, entries, misencoded: decoded.warnings.length > 0 };
 }

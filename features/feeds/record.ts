@@ -34,6 +34,10 @@ export async function savePoll(tx: Queryable, feed: Feed, poll: Poll, runId: num
     sourceOf(user, id),
     poll.notes.map((note) => ({ ...note, indexOnly })),
   );
+  if (poll.misencoded && poll.notes.length > 0) {
+    const text = `Your feed ${id}, at ${hostOf(feed.url)}, is not in the encoding that it should be, so some of its text may read wrongly. Tell its publisher.`;
+    await notify(tx, { user, key: `${FEED_JOB}:${id}:encoding`, level: 'warning', text, job: FEED_JOB });
+  }
   await recordEntries(tx, id, poll.seen);
   await recordPoll(tx, id, { url: movedTo ?? feed.url, title: poll.title ?? feed.title, etag, lastModified });
   const counts: Counts = {};

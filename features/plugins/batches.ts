@@ -1,5 +1,11 @@
 import { giveWay, type Queryable } from '../../platform/db/database.ts';
-import { deleteSourceNotes, type PutOutcome, putSourceNotes, type SourceNote } from '../../platform/db/source-notes.ts';
+import {
+  deleteSourceNotes,
+  type PutOutcome,
+  protectSuccessors,
+  putSourceNotes,
+  type SourceNote,
+} from '../../platform/db/source-notes.ts';
 import { storable } from '../../platform/markdown/limits.ts';
 import { Problem } from '../../platform/problem.ts';
 import type { Counts } from '../../workflows/rules/run.ts';
@@ -15,6 +21,8 @@ const LEFT_OUT: Partial<Record<PutOutcome, string>> = {
   taken: 'A note from elsewhere has this key',
   refused: 'This note has more than 5 MB, or its key more than 1024 bytes',
 };
+
+const CARRIED = 'This note seems to be an index-only one that has moved, so it is index-only too';
 
 /** What one sync has saved so far. */
 export interface Progress {
@@ -42,6 +50,10 @@ export async function saveBatch(
   const [from, prefix] = [{ user: claim.user, source: sourceOf(claim.plugin) }, keyPrefixOf(claim.plugin)];
   const [notes, gone] = [batch.puts.map((put) => noteOf(prefix, put)), batch.deletes.map((key) => prefix + key)];
   const outcomes = await putSourceNotes(tx, from, notes);
+  const written = notes.flatMap((note, at) =>
+    outcomes[at] === 'created' || outcomes[at] === 'updated' ? { ...note, isNew: outcomes[at] === 'created' } : [],
+  );
+  const carried = await protectSuccessors(tx, from, written, [...gone, ...batch.leaving.map((key) => prefix + key)]);
   const deleted = gone.length > 0 ? await deleteSourceNotes(tx, from, gone) : 0;
   const count = (wanted: PutOutcome) => outcomes.filter((outcome) => outcome === wanted).length;
   const [created, updated] = [count('created'), count('updated')];
@@ -49,7 +61,7 @@ export async function saveBatch(
   const leftOut = outcomes.flatMap((outcome, at) =>
     LEFT_OUT[outcome] ? `${LEFT_OUT[outcome]}: ${notes[at]?.key}` : [],
   );
-  const added = [...batch.warnings, ...leftOut]
+  const added = [...carried.map((key) => `${CARRIED}: ${key}`), ...batch.warnings, ...leftOut]
     .slice(0, MAX_WARNINGS - before.warnings.length)
     .map((text) => storable(redact(text.slice(0, WARNING_CHARACTERS), secrets)));
   const warnings = [...before.warnings, ...added];

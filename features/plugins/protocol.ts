@@ -40,6 +40,7 @@ const line = z.discriminatedUnion('op', [
     updated_at: time,
   }),
   z.strictObject({ op: z.literal('delete'), key }),
+  z.strictObject({ op: z.literal('leaving'), key }),
   z.strictObject({
     op: z.literal('cursor'),
     cursor: z
@@ -57,6 +58,8 @@ export type Put = Extract<Line, { op: 'put' }>;
 export interface Batch {
   puts: Put[];
   deletes: string[];
+  /** The keys that this sync has said it will delete. */
+  leaving: string[];
   warnings: string[];
   /** Missing from the last batch, which only a clean exit lets through. */
   cursor?: string;
@@ -108,7 +111,7 @@ async function* linesOf(output: Output): AsyncGenerator<Buffer[]> {
 /** Gives a batch at each cursor, and a last one when the output has ended well. */
 export async function* batchesOf(output: Output): AsyncGenerator<Batch> {
   const changes = new Map<string, Put | null>();
-  const warnings: string[] = [];
+  const [warnings, leaving] = [[] as string[], [] as string[]];
   let [number, bytes] = [0, 0];
 
   function take(): Batch {
@@ -116,7 +119,7 @@ export async function* batchesOf(output: Output): AsyncGenerator<Batch> {
     const deletes = [...changes.keys()].filter((key) => !changes.get(key));
     changes.clear();
     bytes = 0;
-    return { puts, deletes, warnings: warnings.splice(0) };
+    return { puts, deletes, leaving: [...leaving], warnings: warnings.splice(0) };
   }
 
   for await (const lines of linesOf(output)) {
@@ -127,6 +130,7 @@ export async function* batchesOf(output: Output): AsyncGenerator<Batch> {
       const said = readLine(text, number);
       if (said?.op === 'cursor') yield { ...take(), cursor: said.cursor };
       else if (said?.op === 'warning') warnings.push(said.message);
+      else if (said?.op === 'leaving') leaving.push(said.key);
       else if (said) changes.set(said.key, said.op === 'put' ? said : null);
       if (changes.size > BATCH.changes) throw flood(`${BATCH.changes} changes without a cursor`);
     }

@@ -3,6 +3,7 @@ import { settle } from '../../activities/settling.ts';
 import type { Queryable } from '../../platform/db/database.ts';
 import { readerOf } from '../../platform/db/readers.ts';
 import { requireUser } from '../../platform/db/users.ts';
+import { vaultNotice } from '../../platform/db/vault-notice.ts';
 import { tagKey } from '../../platform/markdown/tags.ts';
 import { cursorAt, idPlace, type List, placeIn } from '../../platform/pagination.ts';
 import { Problem } from '../../platform/problem.ts';
@@ -156,6 +157,7 @@ export async function searchNotes(services: Services, user: string, search: Sear
     next: hits.length > end ? cursorAt(end) : null,
     mode: vectors.embedded.length > 0 ? 'hybrid' : 'keywords',
     read_as: describeQuery(query),
-    notice: noticeOf(indexed, vectors, obstacle),
+    notice:
+      [noticeOf(indexed, vectors, obstacle), await vaultNotice(services.db, user)].filter(Boolean).join(' ') || null,
   };
 }

@@ -44,7 +44,8 @@ export function inPeriod(user: string, { since, until, days }: Period): Sql {
   const within = (time: Sql) =>
     sql`(${time} >= ${since ?? '-infinity'}::timestamptz AND ${time} < ${until ?? 'infinity'}::timestamptz)`;
   const [made, edited] = [within(sql`n.created_at`), within(sql`n.updated_at`)];
-  if (!days) return sql`(${made} OR ${edited})`;
+  const named = sql`n.id IN (SELECT note_id FROM nightloom.note_days WHERE user_id = ${user} AND ${within(sql`named_at`)})`;
+  if (!days) return sql`(${made} OR ${edited} OR ${named})`;
   const onRecord = sql`n.id IN (
     SELECT note_id FROM nightloom.note_days WHERE user_id = ${user} AND isfinite(day)
       AND day >= ${days.since ?? '-infinity'}::date AND day < ${days.until ?? 'infinity'}::date)`;

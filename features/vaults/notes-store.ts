@@ -1,6 +1,7 @@
 import { type Queryable, sql, table } from '../../platform/db/database.ts';
 import { linkNames } from '../../platform/markdown/link-names.ts';
 import { codeOf } from '../../platform/problem.ts';
+import { COMPARED_CHARACTERS } from '../../platform/text/resemblance.ts';
 import { dropOriginals, type Original, saveOriginal } from '../documents/index.ts';
 import { Overtaken, type Vault } from './store.ts';
 
@@ -133,8 +134,14 @@ export async function returningPrivateKeys(
     SELECT key FROM ${given} g WHERE EXISTS (
       SELECT FROM nightloom.saved_decisions WHERE user_id = ${user} AND expires_at > now() AND (
         (protection = 'move' AND key_hash = md5(g.key))
-        OR (protection IS NOT NULL AND body_hash = g.hash AND key_hash <> md5(g.key))))`);
+        OR (protection IS NOT NULL AND key_hash <> md5(g.key)
+          AND (body_hash = g.hash OR name_hash = nightloom.hash_name(g.key)))))`);
   return rows.map(({ key }) => key);
+}
+
+export function openingsOf(db: Queryable, notes: VaultNote[]): Promise<{ key: string; body: string }[]> {
+  return db.rows(sql`
+    SELECT key, left(body, ${COMPARED_CHARACTERS}) AS body FROM nightloom.notes WHERE id = ANY(${notes.map(({ id }) => id)})`);
 }
 
 export function deleteNotes(tx: Queryable, vault: Vault, notes: VaultNote[]) {

@@ -102,7 +102,7 @@ export function dropVault(db: Database, { user, folder }: VaultPlace, { deleteNo
   return db.transaction(async (tx) => {
     await lock(tx, `vaults:${user}`);
     const { id, source } = await tx.one<{ id: number; source: string }>(sql`
-      UPDATE nightloom.vaults SET watched = false, watch_error = NULL, held = NULL, unmatched_patterns = '{}',
+      UPDATE nightloom.vaults SET watched = false, dropped = true, watch_error = NULL, held = NULL, unmatched_patterns = '{}',
         version = version + 1
       WHERE user_id = ${user} AND folder = ${folder} RETURNING id, 'vault:' || id AS source`);
     if (!deleteNotes) return 0;
@@ -130,7 +130,7 @@ export interface ScanOutcome {
 export function recordScan(db: Database, vault: Vault, { held, notesWhenHeld, read }: ScanOutcome) {
   return db.transaction(async (tx): Promise<FileProblem[]> => {
     const current = await tx.run(sql`
-      UPDATE nightloom.vaults SET scanned_at = now(), held = ${held}, notes_when_held = ${notesWhenHeld},
+      UPDATE nightloom.vaults SET scanned_at = now(), dropped = false, held = ${held}, notes_when_held = ${notesWhenHeld},
         identity = coalesce(${read?.identity ?? null}, identity),
         rules_hash = coalesce(${read?.rulesHash ?? null}, rules_hash),
         held_folders = coalesce(${read ? JSON.stringify(read.heldFolders) : null}, held_folders),

@@ -1,5 +1,5 @@
 import { endingOf, gainedText } from '../text/gained-text.ts';
-import { dayAt, usableZone } from '../time/periods.ts';
+import { dayAt, instantOf, usableZone } from '../time/periods.ts';
 import { type Queryable, sql, table } from './database.ts';
 
 const UNDATED = '-infinity';
@@ -12,6 +12,8 @@ export interface NewBody {
   chunks: string[];
   /** By its front matter. */
   indexOnly: boolean;
+  /** The day that its key names. */
+  namedDay: string | null;
 }
 
 interface Past {
@@ -49,10 +51,29 @@ function firstSight({ id, text, madeDay, editDay, editCopied }: Note) {
   return editCopied || editDay === madeDay ? [made] : [made, { id, day: editDay, first: false, text: endingOf(text) }];
 }
 
+interface NamedDay {
+  id: number;
+  day: string;
+  at: Date;
+  text: string;
+}
+
+/** A note belongs to the day in its name whatever its other dates say, and for as long as it has that name. */
+async function recordNamedDays(tx: Queryable, ids: number[], named: NamedDay[]): Promise<void> {
+  await tx.run(sql`
+    WITH named AS ${table(named, 'id bigint, day date, at timestamptz, text text')}, renamed AS (
+      DELETE FROM nightloom.note_days WHERE note_id = ANY (${ids}) AND named_at IS NOT NULL
+        AND (note_id, day) NOT IN (SELECT id, day FROM named))
+    INSERT INTO nightloom.note_days AS d (note_id, day, user_id, first, created_at, text, named_at)
+    SELECT id, day, user_id, false, created_at, text, at FROM named JOIN nightloom.notes USING (id)
+    ON CONFLICT (note_id, day) DO UPDATE SET text = excluded.text WHERE d.named_at IS NOT NULL AND d.text = ''`);
+}
+
 /** Records what each note gained, on the day of the edit. Call it while the note's earlier parse still stands. */
 export async function recordGains(tx: Queryable, bodies: NewBody[], serverZone: string): Promise<void> {
   const byId = new Map(bodies.map((body) => [body.id, body]));
   const [hidden, unseen, edited]: [number[], Note[], Note[]] = [[], [], []];
+  const named: NamedDay[] = [];
   for (const past of await readPasts(tx, [...byId.keys()])) {
     const body = byId.get(past.id) as NewBody;
     const zone = usableZone(past.zone, serverZone);
@@ -63,7 +84,12 @@ export async function recordGains(tx: Queryable, bodies: NewBody[], serverZone: 
       madeDay: dayOf(past.madeAt),
       editDay: dayOf(past.editedAt),
     };
-    if (past.indexOnly || body.indexOnly) hidden.push(past.id);
+    const isHidden = past.indexOnly || body.indexOnly;
+    if (body.namedDay) {
+      const text = isHidden ? '' : gainedText(note.text, '', '');
+      named.push({ id: past.id, day: body.namedDay, at: instantOf(body.namedDay, zone), text });
+    }
+    if (isHidden) hidden.push(past.id);
     // A new date beside new text is an edit by a writer that always states both dates. Alone, it is a correction.
     else if (past.redated === null || (past.redated && !gainedText(note.text, past.before, ''))) unseen.push(note);
     else if (past.bodyHash !== body.bodyHash) edited.push(note);
@@ -93,5 +119,6 @@ export async function recordGains(tx: Queryable, bodies: NewBody[], serverZone: 
     SELECT id, day, user_id, first, created_at, text
     FROM ${table([...unseen.flatMap(firstSight), ...edits], 'id bigint, day date, first bool, text text')} g JOIN nightloom.notes USING (id)
     ON CONFLICT (note_id, day) DO UPDATE SET text = excluded.text`);
+  await recordNamedDays(tx, [...byId.keys()], named);
   if (hidden.length > 0) await tx.run(sql`SELECT nightloom.withdraw_digests(${hidden})`);
 }

@@ -1,5 +1,6 @@
 import { linkName, linkNames } from '../markdown/link-names.ts';
 import { PARSER_VERSION, type ParsedNote } from '../markdown/parse-note.ts';
+import { dayInName } from '../time/written-date.ts';
 import { type Database, giveWay, lock, type Queryable, type Sql, sql, table } from './database.ts';
 import { recordGains } from './note-days.ts';
 import { replaceUserTags } from './tags.ts';
@@ -128,8 +129,9 @@ export function saveParses(db: Database, looked: Unparsed[], parses: Parse[], se
     const valid = parses.filter(({ id, inputHash }) => hashes.get(id) === inputHash);
     const ids = valid.map(({ id }) => id);
     if (valid.length > 0) {
-      const bodies = valid.map(({ id, bodyHash, parsed: { chunks, indexOnly } }) => ({
+      const bodies = valid.map(({ id, key, bodyHash, parsed: { chunks, indexOnly } }) => ({
         id,
+        namedDay: dayInName(key),
         bodyHash,
         chunks,
         indexOnly,

@@ -1,6 +1,7 @@
 import { join } from 'node:path';
 import { Hopeless } from '../../workflows/rules/retry.ts';
 import { MAX_KEY_BYTES, MAX_NOTE_BYTES } from '../markdown/note-limits.ts';
+import { COMPARED_CHARACTERS, predecessorAmong } from '../text/resemblance.ts';
 import { lock, type Queryable, sql, table } from './database.ts';
 import { API_SOURCE } from './notes.ts';
 
@@ -127,6 +128,26 @@ export async function putSourceNotes(tx: Queryable, from: Source, notes: SourceN
     if (state === 'own') return changed.has(row.key) ? 'updated' : 'unchanged';
     return state ?? 'refused';
   });
+}
+
+/** Makes index-only those of the notes just `written` that an index-only note at a `leaving` key may have become. */
+export async function protectSuccessors(
+  tx: Queryable,
+  from: Source,
+  written: (SourceNote & { isNew: boolean })[],
+  leaving: string[],
+) {
+  const open = written.filter(({ indexOnly }) => !indexOnly);
+  if (open.length === 0 || leaving.length === 0) return [];
+  const isOwn = sql`user_id = ${from.user} AND source = ${from.source}`;
+  const predecessorOf = predecessorAmong(
+    await tx.rows<{ key: string; body: string }>(sql`
+      SELECT key, left(body, ${COMPARED_CHARACTERS}) AS body FROM nightloom.notes
+      WHERE ${isOwn} AND index_only AND key = ANY (${leaving.map(storable)})`),
+  );
+  const keys = open.flatMap((note) => (predecessorOf(note) ? storable(note.key) : []));
+  await tx.run(sql`UPDATE nightloom.notes SET index_only = true WHERE ${isOwn} AND key = ANY (${keys})`);
+  return keys;
 }
 
 /**

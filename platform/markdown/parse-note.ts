@@ -12,7 +12,7 @@ import { gapsBetween, type Span } from './span.ts';
 import { tagKey } from './tags.ts';
 
 /** Raise this when the same note would give another result, so that stored results are made again. */
-export const PARSER_VERSION = 2;
+export const PARSER_VERSION = 3;
 
 export interface ParsedNote {
   /** From the front matter. */

@@ -1,4 +1,4 @@
-import { isAscii, isUtf8 } from 'node:buffer';
+import { isUtf8 } from 'node:buffer';
 import { decodeBuffer } from 'encoding-sniffer';
 import { ResultType, Sniffer } from 'encoding-sniffer/sniffer';
 import iconv from 'iconv-lite';
@@ -10,11 +10,8 @@ export interface DecodedText {
   warnings: string[];
 }
 
-const readAs = (encoding: string) =>
-  `The file is not valid UTF-8 and was read as ${encoding}. If it reads wrongly, save it as UTF-8.`;
-
-/** The charset that a feed or a web page declares, found as a browser finds it. */
-export function declaredCharset(bytes: Uint8Array, contentType = ''): string | undefined {
+/** By a byte-order mark, the server's `Content-Type` or the markup, as a browser finds it. */
+function declaredCharset(bytes: Uint8Array, contentType: string): string | undefined {
   const served = /charset\s*=\s*["']?([\w.:-]+)/i.exec(contentType)?.[1] ?? 'utf-8';
   // Servers send UTF-8 and Latin-1 without having looked at the file, so its own word counts for more.
   const isDefault = /^(?:utf-?8|iso-8859-1|latin1|us-ascii|windows-1252)$/i.test(served);
@@ -24,24 +21,22 @@ export function declaredCharset(bytes: Uint8Array, contentType = ''): string | u
   return isDefault && !/^utf/i.test(served) ? served : undefined;
 }
 
-function decode(bytes: Uint8Array, charset: string | undefined): DecodedText {
-  // A file that was saved again as UTF-8 often still declares its old charset.
-  if (isUtf8(bytes) && !bytes.includes(0) && !(charset && isAscii(bytes))) {
-    return { text: iconv.decode(bytes, 'utf-8'), warnings: [] };
-  }
-  if (charset) {
-    const warnings = charset === 'UTF-8' && !isUtf8(bytes) ? [readAs(charset)] : [];
-    return { text: decodeBuffer(Buffer.from(bytes), { userEncoding: charset }), warnings };
-  }
-  const found = chardet.detect(bytes, { encodingEra: chardet.EncodingEra.MODERN_WEB, preferSuperset: true });
-  const encoding = found.encoding && iconv.encodingExists(found.encoding) ? found.encoding : 'utf-8';
-  const certain = /^utf-8$/i.test(encoding) ? isUtf8(bytes) : found.confidence === 1 && encoding.startsWith('UTF');
-  return { text: iconv.decode(bytes, encoding), warnings: certain ? [] : [readAs(encoding)] };
+function decode(bytes: Uint8Array, contentType: string): DecodedText {
+  const options = { encodingEra: chardet.EncodingEra.MODERN_WEB, preferSuperset: true, maxBytes: bytes.length + 1 };
+  const { encoding, confidence } = chardet.detect(bytes, options);
+  const found = encoding && iconv.encodingExists(encoding) ? encoding : 'utf-8';
+  // A file that was saved again as Unicode often still declares its old charset.
+  const declared = /^utf/i.test(encoding ?? '') ? undefined : declaredCharset(bytes, contentType);
+  const name = declared ?? found;
+  const text = declared ? decodeBuffer(Buffer.from(bytes), { userEncoding: declared }) : iconv.decode(bytes, found);
+  const certain = /^utf-8$/i.test(name) ? isUtf8(bytes) : declared || confidence === 1;
+  const warning = `The file is not valid UTF-8 and was read as ${name}. If it reads wrongly, save it as UTF-8.`;
+  return { text, warnings: certain ? [] : [warning] };
 }
 
 /** Gives the same text however the file was saved: LF line ends, no byte-order mark, and nothing Postgres refuses. */
-export function decodeText(bytes: Uint8Array, charset?: string): DecodedText {
-  const { text, warnings } = decode(bytes, charset);
+export function decodeText(bytes: Uint8Array, contentType = ''): DecodedText {
+  const { text, warnings } = decode(bytes, contentType);
   if (text.includes('\0')) warnings.push('The file holds NUL characters, which were dropped.');
   const clean = text
     .replaceAll('\0', '')

@@ -71,3 +71,22 @@ export function readWrittenDate(written: string, zone: string): WrittenDate {
   );
   return date.isValid && day.year >= 1000 && day.year < 9999 ? date.toJSDate() : 'impossible';
 }
+
+const SEPARATED_IN_NAME =
+  /(?<!\d)(?:(?:19|20)\d\d(?:([-._])\d\d?\1\d\d?|年\d\d?月\d\d?日)|\d\d?([-.])\d\d?\2(?:19|20)\d\d)(?!\d)/;
+/** Any run of digits might be an id, so only one that looks like a day, or a day and a time, counts. */
+const COMPACT_IN_NAME =
+  /(?<![\da-z])(?:19|20)\d\d(?:0[1-9]|1[0-2])(?:0[1-9]|[12]\d|3[01])(?:(?:[01]\d|2[0-3])(?:[0-5]\d){1,2})?(?![\da-z])/i;
+const SPELLED_IN_NAME = /^(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]* \d\d?(?:st|nd|rd|th)?,? \d{4}\b/i;
+
+/** The date in the last part of a key, as it is written. */
+export function dateInName(key: string): string | undefined {
+  const name = key.slice(key.lastIndexOf('/') + 1).normalize('NFKC');
+  return (SEPARATED_IN_NAME.exec(name) ?? COMPACT_IN_NAME.exec(name) ?? SPELLED_IN_NAME.exec(name))?.[0];
+}
+
+/** That date as `2026-03-02`, if it is a real one. */
+export function dayInName(key: string): string | null {
+  const date = readWrittenDate(dateInName(key) ?? '', 'UTC');
+  return date instanceof Date ? date.toISOString().slice(0, 10) : null;
+}

@@ -195,6 +195,17 @@ describe('a renewal', () => {
     expect(await toldOperator(key)).toEqual([]);
   });
 
+  test('that waits for another try gets its timer back at start-up', async () => {
+    const user = await customer(app, 'waiting');
+    payments.scripts.waiting = () => DECLINED;
+    const key = await user.paidFor(-1);
+    await user.becomes('past_due');
+    await app.client.workflow.getHandle(key).terminate();
+    await app.services.dispatcher.wake('billing', { trigger: 'startup' });
+    await until('it runs', async () => (await app.client.workflow.getHandle(key).describe()).status.name === 'RUNNING');
+    expect(payments.asked('waiting')).toHaveLength(1);
+  });
+
   test('that many workers advance at once is taken from the balance once', async () => {
     const user = await customer(app, 'crowd');
     await user.credit(9000);

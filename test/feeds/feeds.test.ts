@@ -293,3 +293,13 @@ test("a source writes over neither another's note nor a person's edit, and may p
   expect(await put('3', 'a', 'c')).toEqual(['created', 'deleted']);
   expect((await notes()).map(({ body }) => body)).toEqual(['3', 'mine', 'kept']);
 });
+
+test('a feed that falsely declares UTF-8 is not garbled in silence', async () => {
+  const title = '今天我们在山上喝了一杯很好的茶';
+  const page = iconv.encode(`<?xml version="1.0" encoding="utf-8"?>${rssOf([{ title }])}`, 'gbk');
+  const me = await reader({ '/': answer(200, { 'content-type': 'text/xml; charset=utf-8' }, page as any) });
+  await me.add('/');
+  expect((await me.http('GET', '/notifications')).body.items).toMatchObject([
+    { text: expect.stringMatching(/encoding/) },
+  ]);
+});

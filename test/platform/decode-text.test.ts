@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import iconv from 'iconv-lite';
 import { expect, it } from 'vitest';
-import { declaredCharset, decodeText } from '../../platform/text/decode-text.ts';
+import { decodeText } from '../../platform/text/decode-text.ts';
 
 const UNICODE = ['utf-16le', 'utf-16be', 'utf-32le', 'utf-32be'];
 const NOTES = [
@@ -51,15 +51,22 @@ it.each(['\ufeff', '<?xml version="1.0" encoding="utf-8"?>', '<meta charset="utf
   'loses only the stray byte of a file that says %j',
   (head) => {
     const bytes = Buffer.concat([Buffer.from(`${head}乌龙茶 it`), Buffer.from([0x92]), Buffer.from('s')]);
-    const { text, warnings } = decodeText(bytes, declaredCharset(bytes));
+    const { text, warnings } = decodeText(bytes);
     expect([text.slice(-8), warnings.length]).toEqual(['乌龙茶 it\ufffds', 1]);
   },
 );
 
-it('heeds a declared charset that uses only ASCII bytes', () => {
-  const bytes = Buffer.from('\x1b$B$*Cc\x1b(B');
-  expect(decodeText(bytes, declaredCharset(bytes, 'text/xml; charset=ISO-2022-JP')).text).toBe('お茶');
+it('heeds a declared charset where a guess would be wrong', () => {
+  const text = '<meta charset="koi8-r">я';
+  expect(decodeText(iconv.encode(text, 'koi8-r'))).toEqual({ text, warnings: [] });
+  expect(decodeText(iconv.encode('я', 'koi8-r'), 'text/xml; charset=koi8-r')).toEqual({ text: 'я', warnings: [] });
+  expect(decodeText(Buffer.from('\x1b$B$*Cc\x1b(B'), 'text/xml; charset=ISO-2022-JP').text).toBe('お茶');
 });
+
+it.each(['Use `<meta charset="gbk">` for 茶.', '# coding: latin-1\ncafé', 'GIF89a é', `${'a '.repeat(150_000)}茶`])(
+  'leaves UTF-8 as it is, whatever it quotes and however late it shows (%#)',
+  (text) => expect(decodeText(Buffer.from(text))).toEqual({ text, warnings: [] }),
+);
 
 it.each(['a\0b\rc\n', 'ab\r\nc\n\0\0\0\0\0\0\0\0\0'])('drops the NULs of %j with a warning', (text) => {
   expect(decodeText(Buffer.from(text))).toEqual({ text: 'ab\nc\n', warnings: [expect.stringMatching(/NUL/)] });

@@ -71,8 +71,8 @@ test('output gives the same batches wherever it is split, and the last change to
   const bytes = Buffer.from(`\ufeff${jsonLines(lines).replaceAll('\n', '\r\n\n').trimEnd()}`);
   for (let cut = 0; cut <= bytes.length; cut++) {
     expect(await all(batchesOf([bytes.subarray(0, cut), bytes.subarray(cut)]))).toEqual([
-      { puts: [put('a', '茶')], deletes: ['b'], warnings: [], cursor: '1' },
-      { puts: [put('b', '🍵')], deletes: [], warnings: [] },
+      { puts: [put('a', '茶')], deletes: ['b'], leaving: [], warnings: [], cursor: '1' },
+      { puts: [put('b', '🍵')], deletes: [], leaving: [], warnings: [] },
     ]);
   }
 });

@@ -1,7 +1,9 @@
-import { writeFileSync } from 'node:fs';
+import { realpathSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { beforeAll, expect, test } from 'vitest';
+import { dropVault } from '../../features/vaults/store.ts';
 import { syncVault } from '../../features/vaults/sync/sync.ts';
+import { sql } from '../../platform/db/database.ts';
 import { instantOf } from '../../platform/time/periods.ts';
 import { startApiAlone } from '../support/api-alone.ts';
 import { mcpOverHttp } from '../support/mcp.ts';
@@ -22,11 +24,12 @@ async function walker(timezone) {
   return {
     ...user,
     id,
+    folder,
     moveTo,
     between: async (since, until) => (await user.keys('walk', `&${new URLSearchParams({ since, until })}`)).sort(),
     async save(files: Record<string, string>) {
       for (const [name, text] of Object.entries(files)) writeFileSync(join(folder, name), text);
-      await syncVault({ db: app.db, user: id, folder, defaultZone: 'Asia/Tokyo' });
+      await syncVault({ db: app.db, user: id, folder, defaultZone: 'Asia/Tokyo', settleMs: 10, say() {} });
     },
   };
 }
@@ -60,6 +63,41 @@ test('a daily note stays in its day when a box is ticked, and also counts for to
   expect(await user.between('2025-04-01T00:00:00Z', '2025-05-01T00:00:00Z')).toEqual(['2025-04-10.md']);
   expect(await user.between('2025-05-01', '9000-01-01')).toEqual(['2025-04-10.md']);
   expect(await user.between('2025-05-01', '2025-06-01')).toEqual([]);
+});
+
+test('a note belongs to the day in its name, whatever else dates it, until it is renamed', async () => {
+  const user = await walker('Asia/Shanghai');
+  const planned = '---\ncreated: 2025-03-01\n---\nA planned walk.';
+  await user.save({ '2025-04-10.md': planned });
+  await user.put('Daily/2025-04-10.md', 'A walk, written up late.');
+  await user.put('Diary/2025-04-10.md', 'A secret walk.', { index_only: true });
+  const ofTheDay = ['2025-04-10.md', 'Daily/2025-04-10.md', 'Diary/2025-04-10.md'];
+  expect(await user.between('2025-04-10', '2025-04-11')).toEqual(ofTheDay);
+  expect(await user.between('2025-04-10T00:00:00+08:00', '2025-04-11T00:00:00+08:00')).toEqual(ofTheDay);
+  expect(await user.between('2025-03-01', '2025-03-02')).toEqual(['2025-04-10.md']);
+  const { call } = await mcpOverHttp(`${app.url}/v1/users/${user.id}/mcp`, app.token);
+  const { memories } = await call('get_summary', { period: '2025-04-10' });
+  expect(memories.map(({ key }) => key).sort()).toEqual(ofTheDay.slice(0, 2));
+
+  rmSync(join(user.folder, '2025-04-10.md'));
+  await user.save({ '2025-04-12.md': planned });
+  expect(await user.between('2025-04-10', '2025-04-11')).toEqual(ofTheDay.slice(1));
+  expect(await user.between('2025-04-12', '2025-04-13')).toEqual(['2025-04-12.md']);
+});
+
+test('a search says when a vault is held or has missed its scan, until it is dropped', async () => {
+  const user = await walker(null);
+  const notice = async () => (await app.http('GET', `/v1/users/${user.id}/search?q=walk`)).body.notice ?? '';
+  await user.save(DIARY);
+  expect(await notice()).not.toMatch(/vault/);
+  await app.db.run(sql`UPDATE nightloom.vaults SET scanned_at = now() - interval '2 hours' WHERE user_id = ${user.id}`);
+  expect(await notice()).toMatch(/vault is not being watched/);
+  for (const name of Object.keys(DIARY)) rmSync(join(user.folder, name));
+  await user.save({});
+  expect(await notice()).toMatch(/vault is on hold/);
+  await dropVault(app.db, { user: user.id, folder: realpathSync(user.folder) }, { deleteNotes: false });
+  await app.db.run(sql`UPDATE nightloom.vaults SET scanned_at = now() - interval '2 hours' WHERE user_id = ${user.id}`);
+  expect(await notice()).not.toMatch(/vault/);
 });
 
 test('an edit keeps its day after a later one', async () => {

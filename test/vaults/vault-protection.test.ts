@@ -1,8 +1,10 @@
 import { cpSync, mkdirSync, renameSync, rmSync, symlinkSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { beforeAll, describe, expect, it, vi } from 'vitest';
+import { batchesOf } from '../../features/plugins/protocol.ts';
 import { listVaults } from '../../features/vaults/store.ts';
-import { deleteSourceNotes, putSourceNotes } from '../../platform/db/source-notes.ts';
+import { deleteSourceNotes, protectSuccessors, putSourceNotes } from '../../platform/db/source-notes.ts';
+import { pass } from '../../plugins/pass.ts';
 import { whenFinished } from '../support/servers.ts';
 import { shareDatabase, vaultWith } from '../support/vault.ts';
 
@@ -63,6 +65,45 @@ describe('a private note', () => {
     ]);
     await deleteSourceNotes(v.db, source, ['diary/a.md']);
     await putSourceNotes(v.db, source, [{ key: 'journal/a.md', body: 'Secret, edited.' }]);
+    expect(await readable(v)).toEqual(['open.md']);
+  });
+
+  it('stays private when it is moved and edited at once, into a new file', async () => {
+    const [loan, visit] = ['I told nobody about the loan from my uncle.', '今天去医院复查，结果不太好。'];
+    const files = { 'diary/loan.md': loan, 'diary/visit.md': visit, 'diary/may.md': 'Old.', 'diary/june.md': 'Away.' };
+    const v = await vaultWith({ ...files, 'a.md': 'A.', 'b.md': 'B.', 'c.md': 'C.', 'd.md': 'D.', [RULES]: 'diary/' });
+    await v.sync();
+    v.write({
+      'money.md': `# Money\n${loan.replace('uncle', 'aunt')} It is due in May.`,
+      'a.md': `A. ${visit}下周再去。`,
+      'journal/may.md': 'Written anew.',
+      'tea.md': 'I told everybody that oolong is rolled.',
+    });
+    rmSync(v.at('diary'), { recursive: true });
+    expect(await v.sync()).toMatchObject({ deleted: 4 });
+    v.write({ 'later/june.md': 'Back, and edited.' });
+    await v.sync();
+    expect(await readable(v)).toEqual(['b.md', 'c.md', 'd.md', 'tea.md']);
+  });
+
+  it('stays private when a plugin renames and edits it, from the batch that brings the new key', async () => {
+    const v = await vaultWith({});
+    await v.sync();
+    const source = { user: v.user, source: 'plugin:git' };
+    await putSourceNotes(v.db, source, [{ key: 'diary/a.md', body: 'I owe my uncle money.', indexOnly: true }]);
+    const notes = [
+      { key: 'debts.md', body: 'I owe my uncle more money.' },
+      { key: 'open.md', body: 'Open.' },
+    ];
+    const entries = notes.map((note) => ({ ...note, bytes: 1 }));
+    const puts = async () => notes.map((note) => ({ op: 'put' as const, ...note }));
+    const output = [];
+    for await (const line of pass({ cursor: null, keys: ['diary/a.md'] } as any, '2', entries, puts)) {
+      output.push(Buffer.from(`${JSON.stringify(line)}\n`));
+    }
+    const { value: first } = await batchesOf(output).next();
+    await putSourceNotes(v.db, source, first.puts);
+    await protectSuccessors(v.db, source, first.puts, first.leaving);
     expect(await readable(v)).toEqual(['open.md']);
   });
 

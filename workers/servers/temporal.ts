@@ -7,6 +7,7 @@ import { Client, Connection, WorkflowNotFoundError } from '@temporalio/client';
 import { z } from 'zod';
 import { messageOf, Problem } from '../../platform/problem.ts';
 import { privateFolder, readIfPresent, readRecord, writeWhole } from '../../platform/system/private-files.ts';
+import { WORKFLOW_QUEUE } from '../../workflows/contract.ts';
 import { ensureHome } from '../home.ts';
 import { freePort, LOOPBACK } from './ports.ts';
 import { complaintOf, runProgram, type Say } from './programs.ts';
@@ -91,13 +92,18 @@ async function setRetention({ command, options }: Launch, address: string, names
   });
 }
 
-/** Workflows from before the key hold names, or cannot be read. Jobs find their work again, and Schedules stay. */
-async function deleteWorkflows(address: string, namespace: string): Promise<void> {
+/**
+ * Workers take no input from before the key, so Nightloom's open workflows end, and jobs find their work again. Only
+ * the histories that hold users' ids are deleted. Schedules stay, and so does all that other programs run here.
+ */
+async function retireUnsealed(address: string, namespace: string): Promise<void> {
   const connection = await Connection.connect({ address });
   const { workflow, workflowService } = new Client({ connection, namespace });
   const reason = 'Nightloom has made a new key';
+  const own = `TaskQueue="${WORKFLOW_QUEUE}"`;
+  const namesUsers = 'WorkflowType IN ("sweep", "review", "backfill", "graphEvolve")';
   try {
-    for await (const { workflowId } of workflow.list({ query: 'ExecutionStatus="Running"' })) {
+    for await (const { workflowId } of workflow.list({ query: `${own} AND ExecutionStatus="Running"` })) {
       await workflow
         .getHandle(workflowId)
         .terminate(reason)
@@ -105,7 +111,7 @@ async function deleteWorkflows(address: string, namespace: string): Promise<void
           if (!(error instanceof WorkflowNotFoundError)) throw error;
         });
     }
-    const visibilityQuery = `StartTime <= "${new Date().toISOString()}"`;
+    const visibilityQuery = `${own} AND ${namesUsers} AND StartTime <= "${new Date().toISOString()}"`;
     const batch = { namespace, jobId: randomUUID(), reason, visibilityQuery, deletionOperation: {} };
     await workflowService.startBatchOperation(batch);
   } finally {
@@ -146,7 +152,7 @@ export async function startTemporal(options: TemporalOptions): Promise<EmbeddedT
     async function ready(): Promise<void> {
       await writeWhole(portsPath, JSON.stringify(ports));
       await setRetention(launch, address, namespace);
-      if (!storedKey && !empty) await deleteWorkflows(address, namespace);
+      if (!storedKey && !empty) await retireUnsealed(address, namespace);
       await writeWhole(keyPath, key);
       storedKey = key;
       await rm(unfinished, { force: true });

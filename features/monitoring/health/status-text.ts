@@ -68,6 +68,9 @@ function modelLines(status: Status): string[] {
 
 function fileLines({ vaults, note_warnings }: Status): string[] {
   return [
+    ...vaults.flatMap(({ user, folder, watched }) =>
+      watched ? [] : `${user}: ${folder} is not watched. To follow its changes, give it to \`nightloom up --vault\`.`,
+    ),
     ...vaults.flatMap(({ user, problems }) => problems.map(({ path, message }) => `${user}: ${path}: ${message}`)),
     ...note_warnings.flatMap(({ user, note, warnings }) => warnings.map((warning) => `${user}: ${note}: ${warning}`)),
   ];

@@ -1,4 +1,4 @@
-import { readWrittenDate } from '../../../platform/time/written-date.ts';
+import { dateInName, readWrittenDate } from '../../../platform/time/written-date.ts';
 
 export interface DateSources {
   key: string;
@@ -19,18 +19,7 @@ const FAULTS = {
   impossible: 'is not in the calendar',
   unknown: 'is not a full date',
 };
-const SEPARATED_IN_NAME =
-  /(?<!\d)(?:(?:19|20)\d\d(?:([-._])\d\d?\1\d\d?|年\d\d?月\d\d?日)|\d\d?([-.])\d\d?\2(?:19|20)\d\d)(?!\d)/;
-/** Any run of digits might be an id, so only one that looks like a day, or a day and a time, counts. */
-const COMPACT_IN_NAME =
-  /(?<![\da-z])(?:19|20)\d\d(?:0[1-9]|1[0-2])(?:0[1-9]|[12]\d|3[01])(?:(?:[01]\d|2[0-3])(?:[0-5]\d){1,2})?(?![\da-z])/i;
-const SPELLED_IN_NAME = /^(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]* \d\d?(?:st|nd|rd|th)?,? \d{4}\b/i;
 const YEAR_9999_MS = Date.UTC(9999, 0);
-
-function dateInName(key: string): string | undefined {
-  const name = key.slice(key.lastIndexOf('/') + 1).normalize('NFKC');
-  return (SEPARATED_IN_NAME.exec(name) ?? COMPACT_IN_NAME.exec(name) ?? SPELLED_IN_NAME.exec(name))?.[0];
-}
 
 /** File systems that keep no such time report zero. */
 function real(time: Date | undefined): Date | null {

@@ -104,14 +104,23 @@ async function apply(
   const copied = !vault.imported && copySpan([...listing.notes.values()].map((file) => file.modifiedAt));
   if (copied) await changeVault(options.db, vault, (tx) => setCopySpan(tx, vault, copied));
 
-  await inBatches(target, doomed, deleteNotes, (count) => {
-    counts.deleted += count;
-  });
+  const remove = (indexOnly: boolean) =>
+    inBatches(
+      target,
+      doomed.filter((note) => note.indexOnly === indexOnly),
+      deleteNotes,
+      (count) => {
+        counts.deleted += count;
+      },
+    );
+  await remove(false);
   // Before the notes, so that no link to an attachment is ever taken for broken.
   const attachments = await writeAttachments(target, listing, { add: complete, delete: !held });
   const addedBefore = counts.added;
   const candidates = survey.candidates.filter(({ key, note }) => complete || note?.key === key);
   const written = await writeFiles(target, candidates);
+  // Last, so that a pass that is killed finds them again, and can still tell which new files they became.
+  await remove(true);
 
   const deleted = new Set(doomed);
   const unread = notes.filter((note) => !written.current.has(note.id) && !deleted.has(note));

@@ -1,8 +1,10 @@
 import { posix } from 'node:path';
 import type { Queryable } from '../../../platform/db/database.ts';
+import { predecessorAmong } from '../../../platform/text/resemblance.ts';
 import { formatOf } from '../../documents/index.ts';
+import { readNoteFile } from '../files/note-file.ts';
 import { matcherOf, reachOf } from '../files/patterns.ts';
-import { returningPrivateKeys, type VaultNote } from '../notes-store.ts';
+import { openingsOf, returningPrivateKeys, type VaultNote } from '../notes-store.ts';
 import type { Vault } from '../store.ts';
 import { type FileProblem, foldersOf } from './changes.ts';
 import type { Survey } from './survey.ts';
@@ -72,6 +74,18 @@ export async function planProtection(db: Queryable, situation: Situation) {
     const original = empty ? undefined : copied.get(hash ?? '');
     const place = (note && note.key !== key && placeOf(note)) || (original && placeOf(original));
     if (place) carried.set(key, place);
+  }
+
+  // A file that was moved and edited at once, as by git, has neither its inode nor its hash to be known by.
+  const gone = new Map([...survey.lost, ...survey.excluded].filter(placeOf).map((note) => [note.key, note]));
+  if (gone.size > 0 && texts.length > 0) {
+    const predecessorOf = predecessorAmong(await openingsOf(db, [...gone.values()]));
+    for (const { key, path, note } of texts.filter(({ key }) => !carried.has(key))) {
+      const file = await readNoteFile(vault.folder, path);
+      const found = predecessorOf({ key, isNew: !note, body: file && 'body' in file ? file.body : '' });
+      const before = found && gone.get(found.key);
+      if (before) carried.set(key, placeOf(before) ?? before.key);
+    }
   }
 
   const reaches = lists.flat().map(reachOf);

@@ -1,15 +1,14 @@
 -- Up Migration
 
 ALTER TABLE nightloom.vaults
-  -- The service watches it after every start. Nothing tells which of the earlier vaults were watched, so all are.
-  ADD watched boolean NOT NULL DEFAULT true,
+  -- The service watches it after every start. No earlier vault is: one that was imported once may hold anything by now.
+  ADD watched boolean NOT NULL DEFAULT false,
   -- Why the service cannot follow it right now.
   ADD watch_error text,
   -- Index-only patterns that matched no file in the last scan.
   ADD unmatched_patterns text[] NOT NULL DEFAULT '{}',
   -- Each subfolder whose loss is held, with the number of notes that went with it.
   ADD held_folders jsonb NOT NULL DEFAULT '{}';
-ALTER TABLE nightloom.vaults ALTER watched SET DEFAULT false;
 
 -- The path at which a pattern made the note index-only, if it has left that pattern's reach since.
 ALTER TABLE nightloom.vault_files ADD protected_as text;

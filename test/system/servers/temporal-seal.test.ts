@@ -27,7 +27,7 @@ test("a run's counts stay readable", async () => {
   expect(await codecOf(newSealKey()).encode(payloads)).toEqual(payloads);
 });
 
-test('workflows from before the key are deleted, and a paused Schedule stays paused', async () => {
+test('workflows that name a user from before the key are deleted, and others' workflows and a paused Schedule stay', async () => {
   const options = { home: tempFolder(), namespace: 'default', disposable: true, say() {} };
   const first = await startTemporal(options);
   whenFinished(first.stop);
@@ -35,17 +35,21 @@ test('workflows from before the key are deleted, and a paused Schedule stays pau
   const action = { type: 'startWorkflow', workflowType: 'tick', taskQueue: 'nobody' } as const;
   await client.schedule.create({ scheduleId: 'held', spec: {}, action, state: { paused: true } });
   for (const workflowId of ['graph-evolve:mei', 'graph-evolve:bo']) {
-    await client.workflow.start('wait', { workflowId, taskQueue: 'nobody' });
+    await client.workflow.start('graphEvolve', { workflowId, taskQueue: 'nightloom' });
   }
+  await client.workflow.start('renewal', { workflowId: 'billing:1', taskQueue: 'nightloom' });
+  await client.workflow.start('sweep', { workflowId: 'foreign', taskQueue: 'nobody' });
   await client.workflow.getHandle('graph-evolve:bo').terminate();
-  await until('both are listed', async () => (await workflowIds(client)).length === 2);
+  await until('all are listed', async () => (await workflowIds(client)).length === 4);
   await first.stop();
   rmSync(join(options.home, 'temporal/key'));
 
   const second = await startTemporal(options);
   whenFinished(second.stop);
   const again = await keyless(second.address);
-  await again.workflow.start('wait', { workflowId: 'later', taskQueue: 'nobody' });
-  await until('only the later one is left', async () => `${await workflowIds(again)}` === 'later');
+  await again.workflow.start('sweep', { workflowId: 'later', taskQueue: 'nightloom' });
+  await until('no user is named', async () => `${(await workflowIds(again)).sort()}` === 'billing:1,foreign,later');
+  const stateOf = async (id) => (await again.workflow.getHandle(id).describe()).status.name;
+  expect([await stateOf('billing:1'), await stateOf('foreign')]).toEqual(['TERMINATED', 'RUNNING']);
   expect((await again.schedule.getHandle('held').describe()).state.paused).toBe(true);
 });

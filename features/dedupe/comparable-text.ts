@@ -48,10 +48,11 @@ export function comparableText({ title, body }: Written): string {
     .join('\n');
 }
 
-/** What a note's text is about: its project, and properties such as `id`. Only notes of one scope can be duplicates. */
-export function scopeOf({ body, project }: { body: string; project: string | null }): string {
+/** What a note's text is about: its project, metadata, and properties such as `id`. Duplicates share all of it. */
+export function scopeOf({ body, project, metadata }: { body: string; project: string | null; metadata: string | null }): string {
   const properties = partsOf(body).properties.replace(FILING, '').replace(/\s+/g, ' ').trim();
-  return project === null && properties === '' ? '' : JSON.stringify([project, properties]);
+  const filed = project === null && properties === '' ? '' : JSON.stringify([project, properties]);
+  return filed + (metadata ?? '');
 }
 
 /** The same for texts that are equal but for white space and their sentences' first letters. NFKC would take 10² for 102. */

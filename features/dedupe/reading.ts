@@ -16,6 +16,8 @@ export interface Filed extends Written {
   tags: string[];
   template: boolean;
   project: string | null;
+  /** As JSON. */
+  metadata: string | null;
   /** Its key was chosen in `save_memory`, and says what the text is about. */
   named: boolean;
 }

@@ -38,7 +38,7 @@ export function notesToRead(cutoffs: Cutoff[] | null): Sql {
 export function readWritten(db: Queryable, ids: number[]): Promise<NoteToRead[]> {
   return db.rows(sql`
     SELECT n.id, n.user_id AS "user", n.key, given.title, given.project, given.named, n.body, v.version,
-      nightloom.is_template(n.key) AS template,
+      given.metadata::text, nightloom.is_template(n.key) AS template,
       ARRAY(SELECT t.key FROM nightloom.note_tags nt JOIN nightloom.tags t ON t.id = nt.tag_id WHERE nt.note_id = n.id) AS tags
     FROM nightloom.eligible_notes n
     JOIN nightloom.notes given ON given.id = n.id

@@ -61,6 +61,14 @@ describe('what keeps notes apart', () => {
     expect(await dedupe()).toEqual({ d: 'a' });
   });
 
+  test('metadata, also when it is given after the mark', async () => {
+    const { put, dedupe, id } = await agent();
+    for (const [key, patient] of ['a1', 'b2', 'c1']) await put(key, KEY, { metadata: { patient } });
+    expect(await dedupe()).toEqual({ c: 'a' });
+    await put('c', KEY, { metadata: { patient: '3' } });
+    expect(await marksOf(id)).toEqual({});
+  });
+
   test.each(['id', 'uid', 'UUID', 'project'])('the property %s, for equal and for like texts', async (name) => {
     const { put, dedupe } = await agent();
     const note = (value, text = KEY) => `---\n${name}: ${value}\n---\n${text}`;

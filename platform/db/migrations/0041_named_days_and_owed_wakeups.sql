@@ -15,3 +15,10 @@ SELECT j.job, h.user_id, 'retry', 1
 FROM nightloom.job_states j, nightloom.user_heads h LEFT JOIN nightloom.graph_states s USING (user_id)
 WHERE j.job = 'graph-evolve' AND (h.seq > coalesce(s.built_seq, 0) OR s.chunks_owed > 0)
 ON CONFLICT (job, owner, cause) DO UPDATE SET owed = w.owed + 1, owed_since = now();
+
+-- Metadata keeps notes apart as a project does, so a change of it lifts a mark.
+CREATE OR REPLACE VIEW nightloom.note_versions AS
+SELECT id AS note_id,
+  md5(ROW(user_id, body_hash, title, tags, index_only, extract(epoch FROM created_at), nightloom.is_template(key),
+    project, named)::text || coalesce(metadata::text, '')) AS version
+FROM nightloom.notes;

@@ -27,7 +27,7 @@ test("a run's counts stay readable", async () => {
   expect(await codecOf(newSealKey()).encode(payloads)).toEqual(payloads);
 });
 
-test('workflows that name a user from before the key are deleted, and others' workflows and a paused Schedule stay', async () => {
+test('workflows that name a user from before the key are deleted, and foreign ones and a paused Schedule stay', async () => {
   const options = { home: tempFolder(), namespace: 'default', disposable: true, say() {} };
   const first = await startTemporal(options);
   whenFinished(first.stop);

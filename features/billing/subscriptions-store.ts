@@ -55,7 +55,7 @@ export const DUE_RENEWALS = sql`
 
 /** Those too that wait for another try. Their timers are in Temporal alone, which may have been emptied. */
 export const OPEN_RENEWALS = sql`
-  SELECT user_id, id || ':' || period AS item, least(coalesce(ask_at, due_at), now()) AS since FROM nightloom.subscriptions
+  SELECT user_id, id || ':' || period AS item FROM nightloom.subscriptions
   WHERE NOT ended AND (ask_at IS NOT NULL OR renews AND (due_at <= now() OR attempt > 1)) AND ${BILLING_IS_ON}`;
 
 /** Those that are over and do not say so yet. */

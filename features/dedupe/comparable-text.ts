@@ -34,6 +34,13 @@ export interface Written {
   body: string;
 }
 
+export interface Scoped {
+  body: string;
+  project: string | null;
+  /** As JSON. */
+  metadata: string | null;
+}
+
 function partsOf(body: string) {
   const frontMatter = findFrontMatter(body);
   return { properties: frontMatter?.yaml ?? '', text: withLf(body.slice(frontMatter?.bodyOffset ?? 0)) };
@@ -49,7 +56,7 @@ export function comparableText({ title, body }: Written): string {
 }
 
 /** What a note's text is about: its project, metadata, and properties such as `id`. Duplicates share all of it. */
-export function scopeOf({ body, project, metadata }: { body: string; project: string | null; metadata: string | null }): string {
+export function scopeOf({ body, project, metadata }: Scoped): string {
   const properties = partsOf(body).properties.replace(FILING, '').replace(/\s+/g, ' ').trim();
   const filed = project === null && properties === '' ? '' : JSON.stringify([project, properties]);
   return filed + (metadata ?? '');

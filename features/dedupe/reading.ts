@@ -1,5 +1,5 @@
 import { byteLength } from '../../platform/markdown/limits.ts';
-import { comparableText, isBlank, scopeOf, textHash, type Written } from './comparable-text.ts';
+import { comparableText, isBlank, type Scoped, scopeOf, textHash, type Written } from './comparable-text.ts';
 import { type Fingerprint, fingerprintOf } from './fingerprints.ts';
 import { MAX_PAIR_BYTES } from './sameness.ts';
 
@@ -12,12 +12,9 @@ export interface Reading extends Fingerprint {
 /** For a note that is never put to the model. */
 const UNASKED: Fingerprint = { keywords: [], vocabulary: [] };
 
-export interface Filed extends Written {
+export interface Filed extends Written, Scoped {
   tags: string[];
   template: boolean;
-  project: string | null;
-  /** As JSON. */
-  metadata: string | null;
   /** Its key was chosen in `save_memory`, and says what the text is about. */
   named: boolean;
 }

@@ -113,6 +113,7 @@ export const CHINESE = {
   image: '图片',
   'Show the rest': '显示全文',
   Tags: '标签',
+  Names: '名称',
   Backlinks: '反向链接',
   Neighbours: '相邻节点',
   'In the graph': '在图谱中查看',

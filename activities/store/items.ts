@@ -42,10 +42,10 @@ function owedTo(user: Sql | null, { job, step, due, recipe, switches, runId, ski
         '-infinity') AS ready_at
     FROM (SELECT NULL::text AS user_id, '' AS input_hash, NULL::bigint AS note_id, NULL::timestamptz AS since,
       NULL::timestamptz AS dated, false AS fresh, NULL::timestamptz AS not_before, NULL::text AS host,
-      NULL::timestamptz AS alarm_at) defaults
+      NULL::timestamptz AS alarm_at, 0 AS weight) defaults
     CROSS JOIN LATERAL (
       SELECT user_id::text, coalesce(item::text, '') AS item, coalesce(input_hash::text, '') AS input_hash, note_id,
-        since, dated, coalesce(fresh, false) AS fresh, not_before, host::text, alarm_at
+        since, dated, coalesce(fresh, false) AS fresh, not_before, host::text, alarm_at, weight
       FROM (${due}) given
     ) d
     LEFT JOIN nightloom.item_failures f
@@ -85,14 +85,14 @@ export interface PageOptions {
 }
 
 /**
- * Users take turns, and each one's fresh writes come before their backlog, newest first. Alarms go in their own order.
- * Items that came after the run began are taken only while older ones remain, so that every run ends.
+ * Users take turns, and each one's fresh writes come before their backlog, the weightiest and then the newest first.
+ * Alarms go in their own order. Items that came after the run began are taken only while older ones remain, so that every run ends.
  */
 export function readPage(db: Queryable, list: Worklist, page: PageOptions): Promise<OwedItem[]> {
   return db.rows(sql`
     SELECT ${AS_ITEM} FROM (
       SELECT *, bool_and(late) OVER () AS only_late,
-        row_number() OVER (PARTITION BY user_id ORDER BY fresh DESC, alarm_at,
+        row_number() OVER (PARTITION BY user_id ORDER BY fresh DESC, alarm_at, weight DESC,
           coalesce(dated, since) DESC NULLS LAST, item) AS turn
       FROM ${owed(list)} o
       WHERE ready_at <= clock_timestamp() AND (fresh OR NOT ${page.freshOnly})

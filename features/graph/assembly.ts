@@ -1,4 +1,5 @@
 import { nameCommunities } from './community-names.ts';
+import { FOUND_BY, type FoundBy, GENERIC_KIND } from './extraction/extraction.ts';
 import { type Fact, noteNode } from './facts.ts';
 import type { Graph, GraphEdge, GraphNode } from './graph.ts';
 
@@ -22,13 +23,14 @@ function commonest(values: string[]): string {
 export function assembleGraph({ notes, links, facts, communities }: GraphRows): Graph {
   const keys = new Map(notes.map(({ id, key }) => [id, key]));
   const communityOf = new Map(communities.map(({ node, community }) => [node, community]));
-  const sightings = new Map<string, { labels: string[]; kinds: string[] }>();
+  const sightings = new Map<string, { labels: string[]; kinds: string[]; ways: Set<FoundBy | null> }>();
   const edges = new Map<string, GraphEdge>();
 
-  function see(id: string, label: string, kind: string) {
-    const seen = sightings.get(id) ?? { labels: [], kinds: [] };
+  function see(id: string, label: string, kind: string, foundBy: FoundBy | null = null) {
+    const seen = sightings.get(id) ?? { labels: [], kinds: [], ways: new Set() };
     seen.labels.push(label);
-    seen.kinds.push(kind);
+    if (kind !== GENERIC_KIND) seen.kinds.push(kind);
+    seen.ways.add(foundBy);
     sightings.set(id, seen);
   }
 
@@ -52,13 +54,16 @@ export function assembleGraph({ notes, links, facts, communities }: GraphRows): 
     const note = keys.get(fact.note_id);
     if (note === undefined) continue;
     if (fact.source_label !== null && fact.source_kind !== null) see(fact.source, fact.source_label, fact.source_kind);
-    see(fact.target, fact.target_label, fact.target_kind);
+    see(fact.target, fact.target_label, fact.target_kind, fact.found_by);
     support(fact, note, fact.quote);
   }
 
   const nodes: GraphNode[] = [
     ...notes.map(({ id, key, label }) => ({ id: noteNode(id), label, kind: 'note', key })),
-    ...[...sightings].map(([id, { labels, kinds }]) => ({ id, label: commonest(labels), kind: commonest(kinds) })),
+    ...[...sightings].map(([id, { labels, kinds, ways }]) => ({
+      ...{ id, label: commonest(labels), kind: commonest(kinds) || GENERIC_KIND },
+      ...(id.startsWith('entity:') && { found_by: FOUND_BY.filter((way) => ways.has(way)) }),
+    })),
   ]
     .map((node) => ({ ...node, community: communityOf.get(node.id) ?? null }))
     .sort((a, b) => byText(a.id, b.id));

@@ -1,18 +1,22 @@
+import type { FoundBy } from './extraction/extraction.ts';
+
 export interface GraphNode {
   id: string;
   label: string;
-  /** `note`, `tag`, or the kind of an entity that the model found. */
+  /** `note`, `tag`, or the kind of an entity. */
   kind: string;
   community: number | null;
   /** Only a note's node has a key. */
   key?: string;
+  /** Only an entity's node says how it was found. */
+  found_by?: FoundBy[];
 }
 
 export interface GraphEdge {
   source: string;
   target: string;
   relation: string;
-  origin: 'link' | 'tag' | 'model';
+  origin: 'link' | 'tag' | 'text' | 'model';
   /** The keys of the notes that support the edge, each with the words that do. */
   evidence: { note: string; quote: string }[];
 }

@@ -7,13 +7,15 @@ import { surroundingRoutes } from './surroundings-routes.ts';
 import { graphTools } from './tools.ts';
 
 export { evolveStatus } from './evolve.ts';
-export { isEntityName } from './extraction/entity-names.ts';
 export { extractorOf, graphRecipe } from './extraction/step.ts';
 export { pruneExtractions } from './extraction/store.ts';
 export { GRAPHIFY_PACKAGE, GRAPHIFY_VERSION } from './graphify/fragments.ts';
 export { removeAbandonedCopies, withPrivateCopy } from './graphify/private-copy.ts';
 export { graphifyVersion, runGraphify } from './graphify/program.ts';
 export { graphEvolve } from './job.ts';
+export { isEntityName } from './names/entity-names.ts';
+export { isTerm } from './names/marked.ts';
+export { mentionsIn } from './names/names.ts';
 export { readGraph } from './operations.ts';
 export { chosenGraphModel, type GraphRecipe, usersToBuild } from './states-store.ts';
 

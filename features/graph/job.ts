@@ -18,7 +18,8 @@ import {
 /** Each user's own workflow does the building. The steps here are its backstop. */
 export const graphEvolve: Job = defineJob({
   name: GRAPH_JOB,
-  summary: "Keeps each user's knowledge graph up to date: links and tags, then entities and relations from the model.",
+  summary:
+    "Keeps each user's knowledge graph up to date: links, tags and entities, then the relations that the model confirms.",
   triggers: { write: true },
   switch: ['graphify', 'auto_evolve', 'enabled'],
 

@@ -1,10 +1,13 @@
+import { setImmediate as breathe } from 'node:timers/promises';
 import type { Services } from '../../activities/services.ts';
 import { giveWay, lock, type Queryable } from '../../platform/db/database.ts';
 import { fileStem } from '../../platform/markdown/link-names.ts';
 import { SLICE_MS } from '../../workflows/rules/time-limits.ts';
 import { findCommunities } from './communities.ts';
 import { readGrouping, saveGrouping } from './communities-store.ts';
+import { readChunk } from './extraction/reading.ts';
 import { factsOf } from './facts.ts';
+import { type NamedChunk, saveNames, unnamedChunks } from './names/store.ts';
 import {
   dropIneligibleShares,
   listStaleNotes,
@@ -15,6 +18,7 @@ import {
 } from './store.ts';
 
 const PAGE_NOTES = 200;
+const PAGE_CHUNKS = 200;
 const PAGE_BYTES = 2_000_000;
 /** Grouping afresh moves some ids, so it waits until this share of the notes, and this many, have changed. */
 const REGROUP_SHARE = 0.1;
@@ -31,8 +35,23 @@ function takePage(stale: StaleNote[]): StaleNote[] {
   return stale.splice(0, end < 0 ? stale.length : end);
 }
 
+/** Finds the names in each new chunk. True when time ran out. */
+async function nameChunks(db: Queryable, user: string): Promise<boolean> {
+  for (const until = performance.now() + SLICE_MS; performance.now() < until; ) {
+    const named: NamedChunk[] = [];
+    for (const { hash, text } of await unnamedChunks(db, user, PAGE_CHUNKS)) {
+      const { entities, questions } = readChunk(text);
+      named.push({ hash, entities, questions });
+      await breathe();
+    }
+    if (named.length > 0) await saveNames(db, user, named);
+    if (named.length < PAGE_CHUNKS) return false;
+  }
+  return true;
+}
+
 /** True when time ran out. Each note's share is replaced whole, so the graph is consistent even then. */
-async function publishShares(tx: Queryable, user: string): Promise<boolean> {
+async function publishShares(tx: Queryable, user: string, asksAll: boolean): Promise<boolean> {
   await lock(tx, `graph:${user}`);
   await giveWay(tx);
   await dropIneligibleShares(tx, user);
@@ -40,12 +59,10 @@ async function publishShares(tx: Queryable, user: string): Promise<boolean> {
   for (const until = performance.now() + SLICE_MS; stale.length > 0; ) {
     if (performance.now() > until) return true;
     const page = new Map(takePage(stale).map((note) => [note.id, note.fingerprint]));
-    const shares = (await readMaterial(tx, [...page.keys()])).map((note) => ({
-      id: note.id,
-      fingerprint: page.get(note.id) ?? '',
-      label: note.title ?? fileStem(note.key),
-      facts: factsOf(note),
-    }));
+    const shares = (await readMaterial(tx, [...page.keys()], asksAll)).map((note) => {
+      const label = note.title ?? fileStem(note.key);
+      return { id: note.id, fingerprint: page.get(note.id) ?? '', label, facts: factsOf({ ...note, title: label }) };
+    });
     await replaceShares(tx, user, shares);
   }
   await syncLinks(tx, user);
@@ -67,8 +84,10 @@ async function group({ db, threads }: Services, user: string, signal: AbortSigna
 
 /** Brings the published graph up to the notes and the model's results so far. True when it must be called again. */
 export async function publish(services: Services, user: string, signal: AbortSignal): Promise<boolean> {
-  const parsing = await services.parser.catchUp({ user });
-  if (parsing || (await services.db.transaction((tx) => publishShares(tx, user)))) return true;
+  const { db, parser, settings } = services;
+  if (await parser.catchUp({ user })) return true;
+  const naming = await nameChunks(db, user);
+  if ((await db.transaction((tx) => publishShares(tx, user, Boolean(settings.graphifyProgram)))) || naming) return true;
   await group(services, user, signal);
   return false;
 }

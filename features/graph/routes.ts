@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { type Routes, USER, userParams } from '../route.ts';
+import { FOUND_BY } from './extraction/extraction.ts';
 import { toGraphml } from './graphml.ts';
 import { readGraph } from './operations.ts';
 
@@ -11,12 +12,13 @@ const node = z.object({
   kind: z.string(),
   community: z.int().nullable(),
   key: z.string().optional(),
+  found_by: z.array(z.enum(FOUND_BY)).optional(),
 });
 const edge = z.object({
   source: z.string(),
   target: z.string(),
   relation: z.string(),
-  origin: z.enum(['link', 'tag', 'model']),
+  origin: z.enum(['link', 'tag', 'text', 'model']),
   evidence: z.array(z.object({ note: z.string(), quote: z.string() })),
 });
 const community = z.object({ id: z.int(), name: z.string(), size: z.int() });

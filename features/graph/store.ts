@@ -3,7 +3,7 @@ import type { GraphRows } from './assembly.ts';
 import type { Fact, NoteMaterial } from './facts.ts';
 
 const FACT_COLUMNS = `origin text, source text, source_label text, source_kind text, relation text, target text,
-  target_label text, target_kind text, quote text, chunk_hash text`;
+  target_label text, target_kind text, quote text, chunk_hash text, found_by text`;
 
 export interface StaleNote {
   id: number;
@@ -15,8 +15,10 @@ export interface StaleNote {
 export function listStaleNotes(tx: Queryable, user: string): Promise<StaleNote[]> {
   return tx.rows(sql`
     WITH results AS (
-      SELECT c.note_id, count(*) || ' ' || max(e.id) AS stamp
-      FROM nightloom.note_chunks c JOIN nightloom.extractions e ON e.user_id = ${user} AND e.chunk_hash = c.hash
+      SELECT c.note_id, concat_ws(' ', count(k.chunk_hash), count(e.id), max(e.id)) AS stamp
+      FROM nightloom.note_chunks c
+      LEFT JOIN nightloom.chunk_names k ON k.user_id = ${user} AND k.chunk_hash = c.hash
+      LEFT JOIN nightloom.extractions e ON e.user_id = ${user} AND e.chunk_hash = c.hash
       WHERE c.user_id = ${user} GROUP BY c.note_id
     )
     SELECT n.id, current.fingerprint, octet_length(n.body) AS bytes
@@ -27,14 +29,19 @@ export function listStaleNotes(tx: Queryable, user: string): Promise<StaleNote[]
     WHERE n.user_id = ${user} AND g.fingerprint IS DISTINCT FROM current.fingerprint ORDER BY n.id`);
 }
 
-export function readMaterial(tx: Queryable, ids: number[]) {
-  return tx.rows<NoteMaterial & { key: string; title: string | null }>(sql`
+/** With `asksAll`, the extractor reads every chunk, and not only those with questions. */
+export function readMaterial(tx: Queryable, ids: number[], asksAll: boolean) {
+  return tx.rows<Omit<NoteMaterial, 'title'> & { key: string; title: string | null }>(sql`
     SELECT n.id, n.key, n.title,
+      ARRAY(SELECT name FROM nightloom.note_names WHERE note_id = n.id AND kind = 'alias' ORDER BY name) AS aliases,
       ARRAY(SELECT jsonb_build_object('key', t.key, 'name', t.name)
         FROM nightloom.note_tags nt JOIN nightloom.tags t ON t.id = nt.tag_id WHERE nt.note_id = n.id) AS tags,
-      ARRAY(SELECT jsonb_build_object('hash', c.hash, 'text', c.text, 'extractions', ARRAY(
+      ARRAY(SELECT jsonb_build_object('hash', c.hash, 'text', c.text, 'names', coalesce(k.entities, '[]'),
+          'asked', ${asksAll} OR k.questions IS DISTINCT FROM 0, 'extractions', ARRAY(
           SELECT result FROM nightloom.extractions WHERE user_id = n.user_id AND chunk_hash = c.hash ORDER BY id DESC))
-        FROM nightloom.note_chunks c WHERE c.note_id = n.id ORDER BY position) AS chunks,
+        FROM nightloom.note_chunks c
+        LEFT JOIN nightloom.chunk_names k ON k.user_id = n.user_id AND k.chunk_hash = c.hash
+        WHERE c.note_id = n.id ORDER BY position) AS chunks,
       ARRAY(SELECT to_jsonb(f) FROM nightloom.graph_facts f WHERE f.note_id = n.id) AS published
     FROM nightloom.eligible_notes n WHERE n.id = ANY (${ids})`);
 }

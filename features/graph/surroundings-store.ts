@@ -28,7 +28,8 @@ export function entitiesOf(db: Queryable, id: number) {
   return db.rows<{ id: string; label: string; kind: string }>(sql`
     SELECT DISTINCT ON (f.target) f.target AS id, f.target_label AS label, f.target_kind AS kind
     FROM nightloom.graph_facts f JOIN nightloom.eligible_notes n ON n.id = f.note_id
-    WHERE f.note_id = ${id} AND f.origin = 'model' ORDER BY f.target LIMIT ${MOST_AROUND}`);
+    WHERE f.note_id = ${id} AND f.origin <> 'tag'
+    ORDER BY f.target, f.target_kind = 'entity' LIMIT ${MOST_AROUND}`);
 }
 
 export function noteAtAny(db: Queryable, user: string, keys: string[]) {

@@ -3,29 +3,61 @@ import { ensureTags } from '../../platform/db/tags.ts';
 import { JOIN_OPENING, NOTE_AS_ITEM, type Rest, restedAt } from './openings-store.ts';
 import type { TagsAround } from './tag-choice.ts';
 
-/**
- * The input is the opening alone, so a move, a new title or a change of front matter costs no call. A note without
- * prose is listed only if it once had some, so that its tags are taken off.
- */
-export function notesToTag(job: string, rest: Rest | null): Sql {
+/** A tag is judged by this many of its notes, and only once a person has put it on a few. */
+const SAMPLED_NOTES = 30;
+const FEWEST_NOTES = 5;
+const LEAST_SHARE_NAMING_IT = 0.2;
+
+const marked = (job: string, step: string) =>
+  sql`SELECT FROM nightloom.item_marks seen WHERE seen.note_id = n.id AND seen.job = ${job} AND seen.step = ${step}`;
+
+function openings(job: string, rest: Rest | null, which: Sql): Sql {
   const wasRead = sql`EXISTS (SELECT FROM nightloom.item_marks seen WHERE seen.note_id = n.id AND seen.job = ${job})`;
   return sql`
     SELECT ${NOTE_AS_ITEM}, coalesce(c.hash, 'no prose') AS input_hash, ${restedAt(rest, wasRead)} AS not_before
     FROM nightloom.eligible_notes n ${JOIN_OPENING}
-    WHERE c.hash IS NOT NULL OR ${wasRead}`;
+    WHERE (c.hash IS NOT NULL OR ${wasRead}) AND ${which}`;
 }
 
-/** The tags that a prompt may hold: those on a note that it may hold. A person's come first, then the most used. */
-export async function offerableTags(db: Queryable, user: string): Promise<string[]> {
+/**
+ * The input is the opening alone, so a move, a new title or a change of front matter costs nothing. A note without
+ * prose is listed only if it once had some, so that its tags are taken off.
+ */
+export const notesToRead = (job: string, rest: Rest | null) => openings(job, rest, sql`true`);
+
+/** Those that have been read as they stand, and so have rested, and were left without a tag. */
+export function notesToAskAbout(job: string): Sql {
+  return openings(
+    job,
+    null,
+    sql`EXISTS (${marked(job, 'read')} AND seen.input_hash = c.hash)
+      AND NOT EXISTS (SELECT FROM nightloom.note_tags WHERE note_id = n.id AND source = 'auto')`,
+  );
+}
+
+/** Whether the model has tagged the note's opening as it stands. */
+export async function wasAskedAbout(db: Queryable, job: string, noteId: number): Promise<boolean> {
+  const row = await db.first(sql`
+    SELECT FROM nightloom.notes n ${JOIN_OPENING}
+    WHERE n.id = ${noteId} AND EXISTS (${marked(job, 'tag')} AND seen.input_hash = c.hash)`);
+  return row !== undefined;
+}
+
+/** The model's mark must not outlast its text: should that come back, its tags would not. */
+export async function forgetAsking(tx: Queryable, job: string, noteId: number): Promise<void> {
+  await tx.run(sql`DELETE FROM nightloom.item_marks WHERE note_id = ${noteId} AND job = ${job} AND step = 'tag'`);
+}
+
+/** Those of the tags that a person puts on notes which hardly ever speak of them. They sort notes, and name no topic. */
+export async function sortingTags(db: Queryable, user: string, names: string[]): Promise<string[]> {
   const tags = await db.rows<{ name: string }>(sql`
-    SELECT t.name FROM nightloom.tags t
-    CROSS JOIN LATERAL (
-      SELECT count(*) FILTER (WHERE source = 'user') AS by_person, count(*) AS uses
-      FROM nightloom.note_tags WHERE tag_id = t.id) counted
-    CROSS JOIN LATERAL (
-      SELECT FROM nightloom.note_tags nt JOIN nightloom.eligible_notes n ON n.id = nt.note_id
-      WHERE nt.tag_id = t.id LIMIT 1) shown
-    WHERE t.user_id = ${user} ORDER BY by_person DESC, uses DESC, t.id`);
+    SELECT t.name FROM nightloom.tags t, LATERAL (
+      SELECT count(*) AS notes, count(*) FILTER (WHERE strpos(words, translate(t.key, '-_', '  ')) > 0) AS naming FROM (
+        SELECT translate(replace(lower(concat_ws(' ', n.title, c.text)), '#' || t.key, ''), '-_', '  ') AS words
+        FROM nightloom.note_tags nt JOIN nightloom.eligible_notes n ON n.id = nt.note_id ${JOIN_OPENING}
+        WHERE nt.tag_id = t.id AND nt.source = 'user' ORDER BY nt.note_id LIMIT ${SAMPLED_NOTES}) sampled) counted
+    WHERE t.user_id = ${user} AND t.name = ANY (${names}::text[])
+      AND notes >= ${FEWEST_NOTES} AND naming < notes * ${LEAST_SHARE_NAMING_IT}::float8`);
   return tags.map(({ name }) => name);
 }
 
@@ -39,6 +71,8 @@ export function tagsAround(db: Queryable, user: string, noteId: number): Promise
     SELECT ARRAY(SELECT name FROM nightloom.tags WHERE user_id = ${user} ORDER BY id) AS existing,
       ARRAY(SELECT t.name FROM nightloom.note_tags nt JOIN nightloom.tags t ON t.id = nt.tag_id
         WHERE nt.note_id = ${noteId} AND nt.source = 'user') AS given,
+      ARRAY(SELECT t.name FROM nightloom.note_tags nt JOIN nightloom.tags t ON t.id = nt.tag_id
+        WHERE nt.note_id = ${noteId} AND nt.source = 'auto' ORDER BY t.id) AS auto,
       ARRAY(SELECT key FROM nightloom.removed_tags WHERE note_id = ${noteId}) AS removed`);
 }
 

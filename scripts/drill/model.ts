@@ -14,7 +14,7 @@ function decoyAnswer({ format, prompt }) {
   const text = `The ${DECOY} sleeps.`;
   return JSON.stringify({
     ...answer,
-    ...(answer.entities && { entities: [{ name: DECOY, kind: 'concept' }], relations: [] }),
+    ...(answer.names && { names: [DECOY] }),
     ...(answer.keywords && { keywords: [DECOY] }),
     ...(answer.title && { title: `The ${DECOY} sleeps` }),
     ...(answer.points && { points: answer.points.map((point) => ({ ...point, text })) }),

@@ -14,7 +14,7 @@ type Flags = Plan & { model: boolean; answers: string; parallel: number; show?: 
 
 async function start(): Promise<RealOllama> {
   const real = await startRealOllama({ embeds: false });
-  if (!real) throw new Error("There is no model to measure. --no-model measures dedupe's rules alone.");
+  if (!real) throw new Error('There is no model to measure. --no-model measures the rules alone.');
   // It refuses a remote model behind a local name.
   await connectOllama(real.url).inspect(real.model, AbortSignal.timeout(NETWORK_LIMIT_MS));
   return real;
@@ -54,7 +54,7 @@ export const program = new Command('npm run eval --')
   .option('--parallel <calls>', "at a time, up to Ollama's OLLAMA_NUM_PARALLEL", asSize, 1)
   .option('--answers <folder>', 'where answers are kept between runs', join(toolsFolder(), 'eval-answers'))
   .option('--show', 'print each question, its answer and what is kept of it')
-  .option('--no-model', "measure only dedupe's rules")
+  .option('--no-model', 'measure only the rules of the graph and of dedupe')
   .addOption(jsonOption())
   .action((flags: Flags) =>
     run(flags).catch((error) => {

@@ -1,7 +1,8 @@
 import { dedupePrompt } from '../../features/dedupe/prompt.ts';
 import { translationPrompt } from '../../features/digests/reading/translation-prompt.ts';
 import type { Extraction } from '../../features/graph/extraction/extraction.ts';
-import { graphPrompt } from '../../features/graph/extraction/prompt.ts';
+import { extractionOf, relationsPrompt } from '../../features/graph/extraction/prompt.ts';
+import { readChunk } from '../../features/graph/extraction/reading.ts';
 import type { AskAll, Outcome } from './answers.ts';
 import { scorePairs } from './dedupe-scores.ts';
 import { type Found, scoreGraph } from './graph-scores.ts';
@@ -12,7 +13,7 @@ import { LANGUAGES, scoreTrial, type Usability, usability } from './prompt-score
 import type { Draw } from './sampling.ts';
 import { scoreTranslation } from './translation-scores.ts';
 
-export const PARTS = [graphPrompt.name, ...TRIALS.map(nameOf), translationPrompt.name, dedupePrompt.name];
+export const PARTS = [relationsPrompt.name, ...TRIALS.map(nameOf), translationPrompt.name, dedupePrompt.name];
 
 export interface Plan extends Draw {
   data: string;
@@ -24,30 +25,25 @@ export interface Plan extends Draw {
 
 const NOTHING = { entities: [], relations: [] };
 
-function published({ entities, relations }: Extraction): Found {
+/** What a passage adds to the graph: the names that need no model, and an answer. */
+function published(names: Extraction['entities'], { entities, relations }: Extraction): Found {
   const labels = new Map(entities.map(({ key, label }) => [key, label]));
   return {
-    entities: entities.map(({ label, kind }) => ({ name: label, kind })),
+    entities: [...entities, ...names].map(({ label, kind }) => ({ name: label, kind })),
     relations: relations.map((each) => ({
-      source: labels.get(each.source),
+      source: labels.get(each.source) ?? 'the note',
       relation: each.relation,
       target: labels.get(each.target),
     })),
   };
 }
 
-/** Without grounding, too, a relation's ends would be nodes. */
-function claimed({ entities, relations }: Found): Found {
-  const ends = relations.flatMap(({ source, target }) => [source, target]).map((name) => ({ name, kind: 'concept' }));
-  return { entities: [...entities, ...ends], relations };
-}
-
-/** Without `askAll`, only dedupe's rules are measured. */
+/** Without `askAll`, only the rules of the graph and of dedupe are measured. */
 export async function evaluate(plan: Plan, askAll?: AskAll) {
   const wants = (part: string) => plan.only.includes(part);
   const trials = TRIALS.filter((trial) => wants(nameOf(trial)));
   // Every file is read before the first call, so that a missing one is not found an hour later.
-  const passages = askAll && (wants('graph') || trials.length > 0) ? readPassages(plan.data, plan) : undefined;
+  const passages = wants('graph') || (askAll && trials.length > 0) ? readPassages(plan.data, plan) : undefined;
   const [wholeSets, sampledSets] = [Infinity, plan.pairs].map((pairs) =>
     wants('dedupe') ? readSets(plan.data, plan, pairs) : [],
   );
@@ -55,26 +51,29 @@ export async function evaluate(plan: Plan, askAll?: AskAll) {
 
   for (const language of passages && wants('graph') ? LANGUAGES : []) {
     const sample = passages[language].slice(0, plan.passages);
-    const outcomes = await askAll(
-      graphPrompt,
-      sample.map(({ text }) => text),
+    const readings = sample.map(({ text }) => readChunk(text));
+    const asked = readings.filter(({ claims }) => claims.length > 0);
+    const outcomes = await askAll?.(
+      relationsPrompt,
+      asked.map(({ claims }) => claims),
     );
-    prompts.push(usability('graph', language, outcomes));
+    const scoreWith = (answerTo: (reading: (typeof readings)[number]) => Extraction) =>
+      scoreGraph(
+        sample,
+        readings.map((reading) => published(reading.entities, answerTo(reading))),
+      );
+    if (outcomes) prompts.push(usability('graph', language, outcomes));
     graph.push({
       set: PASSAGE_SETS[language],
       passages: sample.length,
-      without_grounding: scoreGraph(
-        sample,
-        outcomes.map(({ answer }) => claimed(answer ?? NOTHING)),
-      ),
-      published: scoreGraph(
-        sample,
-        outcomes.map(({ result }) => published(result ?? NOTHING)),
-      ),
+      no_model: scoreWith(() => NOTHING),
+      unchecked: scoreWith(({ claims }) => extractionOf(claims)),
+      published: outcomes ? scoreWith((reading) => outcomes[asked.indexOf(reading)]?.result ?? NOTHING) : null,
     });
   }
 
-  for (const trial of passages ? trials : []) prompts.push(...(await scoreTrial(trial, passages, plan, askAll)));
+  for (const trial of askAll && passages ? trials : [])
+    prompts.push(...(await scoreTrial(trial, passages, plan, askAll)));
   if (askAll && wants('translation')) prompts.push(...(await scoreTranslation(plan, askAll)));
 
   const verdicts: Record<string, Outcome<unknown, boolean>[]> = { en: [], zh: [] };

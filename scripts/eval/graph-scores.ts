@@ -1,4 +1,4 @@
-// Nothing here comes from core/: the product's checks are what is being measured.
+// Nothing here comes from the product: the product's checks are what is being measured.
 import type { Passage } from './labelled-passages.ts';
 import { shareOf } from './shares.ts';
 
@@ -14,6 +14,10 @@ const PROPERTIES = {
   located_in: ['P17 P19 P30 P131 P159 P205 P206 P276 P551 P706 P740 P937 P1376', 'P36 P150'],
   part_of: ['P17 P30 P54 P102 P118 P131 P179 P241 P361 P463 P706 P749 P1441', 'P150 P355 P527 P674'],
   created_by: ['P50 P57 P58 P86 P112 P123 P162 P170 P175 P176 P178 P272 P676', 'P800 P1056'],
+  works_at: ['P54 P102 P108 P241 P463', 'P169 P488'],
+  lives_in: ['P27 P159 P551 P740 P937', ''],
+  born_in: ['P19 P27', ''],
+  knows: ['P26 P3373', 'P26 P3373'],
   is_a: ['P31 P39 P136 P171 P279', ''],
   uses: ['P37 P364 P400 P1412', ''],
 };
@@ -36,7 +40,7 @@ function judge({ text, entities: labelled, relations: facts }: Passage, found: F
   const entities = found.entities
     .filter(({ name }, index, all) => all.findIndex((other) => plain(other.name) === plain(name)) === index)
     .map((entity) => ({ ...entity, place: placeOf(entity.name) }));
-  const typed = entities.filter(({ place }) => labelled[place]?.type in KINDS);
+  const typed = entities.filter(({ kind, place }) => kind !== 'entity' && labelled[place]?.type in KINDS);
 
   const between = (head: number, tail: number) =>
     (facts ?? []).filter((fact) => fact.head === head && fact.tail === tail).map(({ property }) => property);
@@ -71,7 +75,7 @@ export const MEASURES: Record<keyof ReturnType<typeof judge>, string> = {
   precision: 'Entity precision',
   precision_by_overlap: 'The same, if an overlap counts',
   recall: 'Entity recall',
-  right_kind: 'Right kind',
+  right_kind: 'Right kind, where one is shown',
   not_in_text: 'Entities that the text lacks',
   related_pairs: 'Related-pair precision',
   related_pairs_of_names: 'The same, where both ends are labelled',

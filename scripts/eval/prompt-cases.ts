@@ -2,6 +2,7 @@ import { draftPrompt, verdictPrompt } from '../../features/blog/prompts.ts';
 import type { Findings } from '../../features/digests/digest.ts';
 import { dailyReviewPrompt, weeklyReviewPrompt } from '../../features/digests/review-prompt.ts';
 import { rollUpPrompt, summaryPrompt } from '../../features/digests/summary-prompt.ts';
+import { namesPrompt } from '../../features/graph/extraction/prompt.ts';
 import { withPrivateCopy } from '../../features/graph/graphify/private-copy.ts';
 import { runGraphify } from '../../features/graph/graphify/program.ts';
 import { graphifyPrompt } from '../../features/graph/graphify/prompt.ts';
@@ -30,7 +31,6 @@ export interface Trial {
   wording?(result: any): string[];
 }
 
-const KNOWN_TAGS = { en: ['history', 'music', 'sport', 'geography'], zh: ['历史', '音乐', '体育', '地理'] };
 const QUESTIONS = { en: 'What is known about this?', zh: '关于这件事，有哪些资料？' };
 
 const each = (inputOf: (material: Material) => unknown) => async (materials: Material[]) => ({
@@ -70,7 +70,7 @@ export const TRIALS: Trial[] = [
   {
     prompt: autotagPrompt,
     weight: 3,
-    prepare: each(({ passage, language }) => ({ title: null, text: passage, known: KNOWN_TAGS[language] })),
+    prepare: each(({ passage }) => ({ title: null, text: passage })),
     wording: (tags) => tags,
   },
   { prompt: titlePrompt, weight: 2, prepare: each(({ passage }) => passage), wording: (title) => [title] },
@@ -84,6 +84,7 @@ export const TRIALS: Trial[] = [
     prompt: verdictPrompt,
     prepare: each(({ passage, language }) => ({ label: QUESTIONS[language], content: passage })),
   },
+  { prompt: namesPrompt, prepare: each(({ passage }) => passage) },
   { prompt: graphifyPrompt, prepare: graphifyQuestions },
 ];
 

@@ -8,13 +8,16 @@ const table = (title: string, head: string[], rows: (string | number)[][]) =>
 
 export function tablesOf({ graph, prompts, dedupe }: Scores): string[] {
   return [
-    ...graph.flatMap(({ set, passages, without_grounding, published }) =>
+    ...graph.flatMap(({ set, passages, no_model, unchecked, published }) =>
       table(
         `The graph, on ${passages} passages of ${set}`,
-        ['MEASURE', 'WITHOUT GROUNDING', 'PUBLISHED'],
+        ['MEASURE', 'NO MODEL', 'EVERY CLAIM BELIEVED', 'WITH THE MODEL'],
         Object.entries(MEASURES)
-          .filter(([key]) => without_grounding[key].of > 0)
-          .map(([key, measure]) => [measure, shareText(without_grounding[key]), shareText(published[key])]),
+          .filter(([key]) => unchecked[key].of > 0)
+          .map(([key, measure]) => [
+            measure,
+            ...[no_model, unchecked, published].map((scores) => (scores ? shareText(scores[key]) : '-')),
+          ]),
       ),
     ),
     ...table(

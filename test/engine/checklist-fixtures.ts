@@ -48,13 +48,21 @@ const digest = (kind, step, days) => () => ({
   results: async (app, user) => (await items(app, `users/${user}/digests?kind=${kind}`)).map(({ summary }) => summary),
 });
 
+const rewriting =
+  (pattern, replacement) =>
+  ({ db }, { noteId }) =>
+    db.run(
+      sql`UPDATE nightloom.notes SET body = regexp_replace(body, ${pattern}, ${replacement}) WHERE id = ${noteId}`,
+    );
+
 /** One for every job in the catalogue. Each test calls its function anew. */
 export const FIXTURES: Record<string, () => Fixture | Promise<Fixture>> = {
   'graph-evolve': () => ({
     step: 'extract',
+    make: rewriting('We like', 'We prefer'),
     async results({ http }, user) {
-      const { nodes } = (await http('GET', `/v1/users/${user}/graph`)).body;
-      return nodes.filter(({ kind }) => kind === 'concept').map(({ label }) => label);
+      const { edges } = (await http('GET', `/v1/users/${user}/graph`)).body;
+      return edges.filter(({ relation }) => relation === 'prefers').map(({ target }) => target);
     },
   }),
 
@@ -64,6 +72,8 @@ export const FIXTURES: Record<string, () => Fixture | Promise<Fixture>> = {
 
   autotag: () => ({
     step: 'tag',
+    // A note that comes back to its word is tagged without the model.
+    make: rewriting(' We like.*', ''),
     results: (app, user) =>
       column(
         app,

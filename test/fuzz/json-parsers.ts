@@ -1,7 +1,7 @@
 import { createHash } from 'node:crypto';
 import { Readable } from 'node:stream';
 import { expect } from 'vitest';
-import { graphPrompt } from '../../features/graph/extraction/prompt.ts';
+import { namesPrompt, relationsPrompt } from '../../features/graph/extraction/prompt.ts';
 import { groundFragment } from '../../features/graph/graphify/fragments.ts';
 import { graphifyPrompt } from '../../features/graph/graphify/prompt.ts';
 import { batchesOf } from '../../features/plugins/protocol.ts';
@@ -39,12 +39,14 @@ const CHECKSUM = createHash('sha256').update(TABLE.replaceAll(HOLE, '')).digest(
 function answerFrame(schema, text) {
   if (schema.enum) return schema.enum[0];
   if (schema.type === 'array') return [answerFrame(schema.items, text)];
+  if (schema.type === 'boolean') return true;
   if (schema.type !== 'object') return schema.type === 'string' ? text : 1;
   return Object.fromEntries(Object.entries(schema.properties).map(([name, each]) => [name, answerFrame(each, text)]));
 }
 
 const PROMPTS = new Set([
-  graphPrompt,
+  namesPrompt,
+  relationsPrompt,
   // Its answer goes back to graphify as it is, and only this is stored.
   { ...graphifyPrompt, read: groundFragment },
   ...CATALOGUE.flatMap(({ steps }) => steps.flatMap((step) => step.prompts ?? [])),

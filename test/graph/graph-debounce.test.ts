@@ -184,8 +184,8 @@ describe('with short waits', () => {
 
   it('writes during a build cause exactly one more round', async () => {
     const release = app.hold();
-    await app.write('during', { 'a.md': 'During uses Loom.' });
-    await until('the model is asked', () => app.callsWith('During').length);
+    await app.write('during', { 'a.md': 'Between1 uses Loom.' });
+    await until('the model is asked', () => app.callsWith('Between1').length);
     for (const n of [1, 2, 3]) {
       await app.write('during', { [`${n}.md`]: `Meanwhile${n} uses Loom.` });
       await until('the write is signalled', async () => (await app.signals('during')).length > n);

@@ -5,9 +5,11 @@ const entity = (name) => ({ key: name.toLowerCase(), label: name, kind: 'concept
 const chunk = (text, ...names) => ({
   hash: text,
   text,
+  names: [],
+  asked: true,
   extractions: names.length > 0 ? [{ entities: names.map(entity), relations: [] }] : [],
 });
-const share = (chunks, published = []) => factsOf({ id: 1, tags: [], chunks, published });
+const share = (chunks, published = []) => factsOf({ id: 1, title: '', aliases: [], tags: [], chunks, published });
 const named = (facts) => facts.map((fact) => fact.target_label);
 
 it('an edited chunk keeps the facts that it still quotes until the model has answered for it', () => {
@@ -28,7 +30,13 @@ it('rewriting a note of 5 MB does not search all of it for each old fact', () =>
       return false;
     },
   };
-  const chunks = Array.from({ length: 2000 }, (_, n) => ({ hash: `${n}`, text, extractions: [] }));
+  const chunks = Array.from({ length: 2000 }, (_, n) => ({
+    hash: `${n}`,
+    text,
+    names: [],
+    asked: true,
+    extractions: [],
+  }));
   expect(share(chunks, published)).toEqual([]);
   expect(searched).toBeLessThan(100 * 5_000_000);
 });

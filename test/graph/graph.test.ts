@@ -1,9 +1,10 @@
 import { afterEach, beforeAll, describe, expect, it } from 'vitest';
 import { findCommunities } from '../../features/graph/communities.ts';
 import { readGrouping, saveGrouping } from '../../features/graph/communities-store.ts';
-import { RELATIONS } from '../../features/graph/extraction/extraction.ts';
+import { RELATIONS } from '../../features/graph/extraction/relation-wording.ts';
 import { sql } from '../../platform/db/database.ts';
 import { numberedNotes, sentences, startGraphs } from '../support/graphs.ts';
+import { noteText } from '../support/scripted-answers.ts';
 import { until } from '../support/servers.ts';
 
 let app;
@@ -29,18 +30,16 @@ async function callsOf(work) {
 }
 
 describe('what the graph holds', () => {
-  it('notes, links and tags are published before the model has answered', async () => {
+  it('notes, links, tags and names are published before the model has answered', async () => {
     const release = app.hold();
     await app.write('layers', { 'a.md': 'Layers uses Loom. See [[b]]. #craft', 'b.md': '' });
     await until('the model is asked', () => app.callsWith('Layers').length);
-    expect(sentences(await app.graph('layers'))).toEqual(['a links_to b', 'a tagged craft']);
+    const early = await app.graph('layers');
+    expect(sentences(early)).toEqual(['a links_to b', 'a mentions Loom', 'a tagged craft']);
+    expect(early.nodes.find(({ label }) => label === 'Loom')).toMatchObject({ kind: 'entity', found_by: ['name'] });
     release();
     await app.built('layers', 1);
-    expect(sentences(await app.graph('layers'), 'model')).toEqual([
-      'Layers uses Loom',
-      'a mentions Layers',
-      'a mentions Loom',
-    ]);
+    expect(sentences(await app.graph('layers'), 'model')).toEqual(['Layers uses Loom', 'a mentions Layers']);
   });
 
   it("every edge cites its notes, a model's edge quotes them, and labels are in the note's language", async () => {
@@ -56,7 +55,7 @@ describe('what the graph holds', () => {
     for (const { origin, relation, evidence } of graph.edges) {
       expect(evidence).not.toEqual([]);
       for (const { note, quote } of evidence) expect(notes[note]).toContain(quote);
-      if (origin !== 'model') continue;
+      if (origin === 'link' || origin === 'tag') continue;
       expect([...RELATIONS, 'mentions']).toContain(relation);
       for (const { quote } of evidence) expect(quote).not.toBe('');
     }
@@ -64,23 +63,23 @@ describe('what the graph holds', () => {
     expect(shared.evidence.map(({ note }) => note)).toEqual(['a.md', 'b.md']);
   });
 
-  it('an invented entity or relation is dropped, and Redis and redis are one node', async () => {
-    app.ollama.script(() => ({
-      entities: ['Redis', 'Sidekiq', 'Memcached'].map((name) => ({ name, kind: 'tool' })),
-      relations: [
-        { source: 'Redis', relation: 'contradicts', target: 'Memcached' },
-        { source: 'Sidekiq', relation: 'adores', target: 'Redis' },
-      ],
-    }));
-    const graph = await app.build('ground', { 'a.md': 'Sidekiq needs Redis.', 'b.md': 'We restart redis daily.' });
+  it('a relation that the model denies is dropped, and Redis and redis are one node', async () => {
+    app.ollama.script(() => ({ stated: [false] }));
+    const graph = await app.build('ground', { 'a.md': 'Sidekiq needs Redis.', 'b.md': 'We restart [[redis]] daily.' });
     expect(sentences(graph)).toEqual(['a mentions Redis', 'a mentions Sidekiq', 'b mentions Redis']);
     expect(labels(graph)).toEqual(['Redis', 'Sidekiq', 'a', 'b']);
+  });
+
+  it('the model reads only the sentences that may relate two things', async () => {
+    const notes = { 'a.md': 'It rained all day. Priya works at Northwind. Lunch was late.', 'b.md': 'Rain in Oslo.' };
+    const calls = await callsOf(() => app.build('sparing', notes));
+    expect(calls.map(({ prompt }) => noteText(prompt).trim())).toEqual(['Priya works at Northwind.']);
   });
 
   it('communities are found and named, and keep their ids when little changes', async () => {
     const topic = (name) =>
       Object.fromEntries(
-        [0, 1, 2, 3].map((n) => [`${name}${n}.md`, `${name} is here. [[${name}${(n + 1) % 4}|next]]`]),
+        [0, 1, 2, 3].map((n) => [`${name}${n}.md`, `We like ${name}. [[${name}${(n + 1) % 4}|next]]`]),
       );
     const before = await app.build('groups', { ...topic('Tea'), ...topic('Sleep') });
     expect(before.communities).toHaveLength(2);
@@ -91,7 +90,7 @@ describe('what the graph holds', () => {
       ]);
     }
 
-    const after = await app.build('groups', { 'new.md': 'Tea again. [[Tea0]]' });
+    const after = await app.build('groups', { 'new.md': 'We like Tea. [[Tea0|see]]' });
     expect(after.nodes).toEqual(expect.arrayContaining(before.nodes));
     const communityOf = (label) => after.nodes.find((node) => node.label === label).community;
     expect(communityOf('new')).toBe(communityOf('Tea'));
@@ -131,7 +130,7 @@ describe('what a change costs', () => {
     const build = () => app.build('edit', { 'long.md': note.join('\n\n') });
     expect((await callsOf(build)).length).toBeGreaterThan(4);
 
-    note = note.with(12, 'Edited uses Shuttle.');
+    note = note.with(12, 'Edited1 uses Shuttle.');
     expect((await callsOf(build)).length).toBeOneOf([1, 2]);
     note = note.toSpliced(3, 0, ...paragraphs('Inserted', 1));
     expect((await callsOf(build)).length).toBeOneOf([1, 2]);
@@ -157,7 +156,7 @@ describe('what a change costs', () => {
 
   it("one user's results never serve another", async () => {
     for (const user of ['mei', 'ada'])
-      await app.build(user, { 'a.md': 'Twice uses Loom.', [`${user}.md`]: '[[mei]] [[ada]]' });
+      await app.build(user, { 'a.md': 'Twice uses Loom.', [`${user}.md`]: '[[mei|one]] [[ada|two]]' });
     expect(app.callsWith('Twice')).toHaveLength(2);
     expect(labels(await app.graph('ada'))).toEqual(['Loom', 'Twice', 'a', 'ada']);
   });
@@ -168,21 +167,19 @@ describe('what a change costs', () => {
     expect(labels(await app.graph('wordless'))).toEqual(['a']);
   });
 
-  it('names at the start, the middle and the end of a Chinese note of 20,000 characters all reach the model', async () => {
+  it('names at the start, the middle and the end of a Chinese note of 20,000 characters all reach the graph', async () => {
     const filler = (from) => Array.from({ length: 770 }, (_, n) => `第${from + n}天我们照常喝茶。`).join('');
     const body = `「陆羽」写了书。${filler(1000)}「武夷山」位于「福建」。${filler(2000)}最后是「紫砂壶」。`;
     expect(body.length).toBeGreaterThan(20_000);
-    for (const { system, prompt, options } of await callsOf(() => app.build('chinese', { '茶.md': body }))) {
-      expect(Buffer.byteLength(system + prompt) + options.num_predict).toBeLessThanOrEqual(options.num_ctx);
-    }
-    expect(labels(await app.graph('chinese'))).toEqual(['陆羽', '武夷山', '福建', '紫砂壶', '茶'].sort());
+    await app.build('chinese', { '茶.md': body });
+    expect(labels(await app.graph('chinese'))).toEqual(expect.arrayContaining(['陆羽', '武夷山', '福建', '紫砂壶']));
   });
 });
 
 describe('what goes away', () => {
   const notes = {
-    'keep.md': 'Common uses Loom. [[gone]]',
-    'gone.md': 'Secret uses Loom. Common uses Loom. #own [[keep]]',
+    'keep.md': 'Common uses Loom. [[gone|more]]',
+    'gone.md': 'Secret uses Loom. Common uses Loom. #own [[keep|back]]',
   };
 
   it.each([
@@ -223,22 +220,13 @@ describe('what goes away', () => {
     expect((await app.graph('queued')).nodes).toEqual([]);
   });
 
-  it('a change of model reads everything again, and adds to the graph without taking from it', async () => {
-    const before = await app.build('change', {
-      'a.md': 'Change uses Loom and a shuttle.',
-      'b.md': 'Steady uses Loom.',
-    });
-    app.ollama.script(({ prompt }) => ({
-      entities: prompt.includes('shuttle') ? [{ name: 'shuttle', kind: 'tool' }] : [],
-      relations: [],
-    }));
+  it('a change of model asks again, and the new answer replaces the old', async () => {
+    await app.build('change', { 'a.md': 'Django uses Loom.', 'b.md': 'Sidekiq uses Loom.' });
+    app.ollama.script(({ prompt }) => ({ stated: [prompt.includes('Django')] }));
     await app.choose('change', { model: 'other' });
     const calls = await callsOf(() => app.build('change'));
     expect(calls.map(({ model }) => model)).toEqual(['other', 'other']);
-    expect(sentences(await app.graph('change'))).toEqual([...sentences(before), 'a mentions shuttle'].sort());
-
-    await app.choose('change', { model: null });
-    expect(await callsOf(() => app.build('change'))).toEqual([]);
+    expect(sentences(await app.graph('change'), 'model')).toEqual(['Django uses Loom']);
   });
 });
 

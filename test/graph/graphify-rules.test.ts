@@ -44,11 +44,23 @@ test('only labels that the text contains are kept, and only edges between them',
 test('while an edit waits for its answer, a relation without a quote lasts only as long as both names', () => {
   const text = 'Assam is strong.\n\nOolong is mild.';
   const found = groundFragment({ nodes: [node('Assam'), node('Oolong')], edges: [edge('assam', 'oolong')] }, text);
-  const published = factsOf({ id: 1, tags: [], published: [], chunks: [{ hash: 'a', text, extractions: [found] }] });
+  const published = factsOf({
+    id: 1,
+    title: '',
+    aliases: [],
+    tags: [],
+    published: [],
+    chunks: [{ hash: 'a', text, names: [], asked: true, extractions: [found] }],
+  });
   const after = (edited) =>
-    factsOf({ id: 1, tags: [], published, chunks: [{ hash: 'b', text: edited, extractions: [] }] }).map(
-      ({ relation }) => relation,
-    );
+    factsOf({
+      id: 1,
+      title: '',
+      aliases: [],
+      tags: [],
+      published,
+      chunks: [{ hash: 'b', text: edited, names: [], asked: true, extractions: [] }],
+    }).map(({ relation }) => relation);
   expect(after(`${text} More.`)).toContain('cites');
   expect(after('Assam is strong.')).not.toContain('cites');
 });

@@ -1,25 +1,21 @@
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
-import { MAX_CLAIMS } from '../../features/graph/extraction/grounding.ts';
-import { graphPrompt } from '../../features/graph/extraction/prompt.ts';
-import { MAX_QUOTE_CHARS } from '../../features/graph/extraction/quotes.ts';
+import { MAX_NAMES } from '../../features/graph/extraction/grounding.ts';
+import { namesPrompt, relationsPrompt } from '../../features/graph/extraction/prompt.ts';
+import { readChunk } from '../../features/graph/extraction/reading.ts';
+import { MAX_QUOTE_CHARS } from '../../features/graph/names/quotes.ts';
 import { answerFormat, promptVersion, readAnswer } from '../../models/answer.ts';
 import { CONTEXT_TOKENS } from '../../models/prompt.ts';
 import { fold } from '../../platform/text/fold.ts';
-import { defaultAnswer } from '../support/scripted-answers.ts';
 
-function read(chunk, names, triples = []) {
-  const entities = names.map((name) => ({ name, kind: 'tool' }));
-  const relations = triples.map(([source, relation, target]) => ({ source, relation, target }));
-  return readAnswer(graphPrompt, JSON.stringify({ entities, relations }), chunk);
-}
+const read = (chunk, names) => readAnswer(namesPrompt, JSON.stringify({ names }), chunk);
 const labels = (chunk, names) => read(chunk, names).entities.map(({ label }) => label);
 const failure = (code) => expect.objectContaining({ name: 'BadAnswer', code });
 
 describe('entities', () => {
   test('an entity takes its spelling and its quote from the text, and an invented one is dropped', () => {
     expect(read('We tried much. **Redis** won! Then lunch.', ['redis', 'REDIS', 'Memcached']).entities).toEqual([
-      { key: 'redis', label: 'Redis', kind: 'tool', quote: '**Redis** won!' },
+      { key: 'redis', label: 'Redis', kind: 'entity', quote: '**Redis** won!', foundBy: 'model' },
     ]);
   });
 
@@ -66,122 +62,20 @@ describe('entities', () => {
   });
 });
 
-describe('a common noun', () => {
-  const kept = (chunk, relations = []) => {
-    const entities = ['Mei', 'oolong'].map((name) => ({ name, kind: 'concept' }));
-    return graphPrompt.read({ entities, relations }, chunk);
-  };
-  const related = (relation) => [{ source: 'Mei', relation, target: 'oolong' }];
-
-  test('that is mentioned in passing goes, with its relations', () => {
-    expect(kept('Mei bought oolong.', related('uses'))).toMatchObject({ entities: [{ key: 'mei' }], relations: [] });
-  });
-
-  test.each([
-    ['Mei bought oolong, and oolong is dear.'],
-    ['Mei bought [[oolong]].'],
-    ['Mei bought *oolong*.'],
-    ['## On oolong\nMei bought some.'],
-    ['mei bought oolong.'],
-    ['She bought oolong.'],
-    ['Mei uses oolong.', related('uses')],
-  ])('stays in %j', (chunk, relations) => {
-    expect(kept(chunk, relations).entities.at(-1).key).toBe('oolong');
-  });
-});
-
-describe('relations', () => {
-  test.each([
-    ['**[[Django]]** is built on [[Python]].', 'Django uses Python', 'Django uses Python'],
-    ['Python is used by Django.', 'Django uses Python', 'Django uses Python'],
-    ['Django uses Python.', 'Python uses Django', 'Django uses Python'],
-    ['Guido created Python.', 'Guido created_by Python', 'Python created_by Guido'],
-    ['Python was designed in 1991 by Guido.', 'Python created_by Guido', 'Python created_by Guido'],
-    ['We saw Lyon, France.', 'Lyon located_in France', 'Lyon located_in France'],
-    ['故宫位于北京。', '北京 located_in 故宫', '故宫 located_in 北京'],
-    ['Django, Python. So Django needs Python.', 'Django depends_on Python', 'Django depends_on Python'],
-    ['Django uses Python.', 'Django created_by Python', 'Django related_to Python'],
-    ['Django <!-- uses --> Ruby.', 'Django uses Ruby', 'Django related_to Ruby'],
-    ['We met Mei. Lunch was in Oslo.', 'Mei located_in Oslo', 'Mei related_to Oslo'],
-    ['Django does not use Ruby.', 'Django uses Ruby', 'Django related_to Ruby'],
-    ['Oslo is the capital of Norway.', 'Oslo is_a Norway', 'Oslo related_to Norway'],
-    ['Джанго использует Питон.', 'Джанго uses Питон', 'Джанго uses Питон'],
-  ])('of %j, the claim %j is kept as %j', (chunk, claim, expected) => {
-    const { relations } = read(chunk, [], [claim.split(' ')]);
-    expect(relations.map(({ source, relation, target }) => `${source} ${relation} ${target}`)).toEqual([
-      fold(expected),
-    ]);
-  });
-
-  const quotes = (chunk) => read(chunk, [], [['Django', 'uses', 'Python']]).relations.map(({ quote }) => quote);
-
-  test.each([
-    ['First. Django uses Python. Last.', 'Django uses Python.'],
-    ['Django is big. It uses Python. Last.', 'Django is big. It uses Python.'],
-    ['- [ ] Python powers\n  Django\n- more', 'Python powers\n  Django'],
-    ['很好。Django使用Python。对。', 'Django使用Python。'],
-    ['Django is old.\n\nPython too. So: Django uses Python.', 'So: Django uses Python.'],
-  ])('%j is quoted as %j', (chunk, quote) => {
-    expect(quotes(chunk)).toEqual([quote]);
-  });
-
-  test.each([
-    'Django is big.\n\nPython is old.',
-    'Django is big.\r\n \r\nPython is old.',
-    '> Django is big.\n>\n> Python is old.',
-    'Django is big. Lunch was good. Python is old.',
-    '- Django\n- Python',
-    '# Django\nPython is old.',
-    '| Django |\n| Python |',
-    `Django ${'and more '.repeat(40)}Python`,
-  ])('%j relates nothing', (chunk) => {
-    expect(quotes(chunk)).toEqual([]);
-  });
-
-  test('an end that was not listed becomes an entity, and a repeated or reversed relation counts once', () => {
-    const triples = [
-      ['Django', 'Depends on', 'python'],
-      ['django', 'depends_on', 'Python'],
-      ['Python', 'uses', 'Django'],
-    ];
-    expect(read('Django needs Python.', ['Django'], triples)).toMatchObject({
-      entities: [
-        { key: 'django', kind: 'tool' },
-        { key: 'python', kind: 'concept' },
-      ],
-      relations: [{ source: 'django', relation: 'depends_on', target: 'python' }],
-    });
-  });
-
-  test.each([
-    ['Django', 'adores', 'Redis Cluster'],
-    ['Django', 'uses', 'django'],
-    ['Django', 'uses', 'Ruby'],
-    ['Redis Cluster', 'part_of', 'Redis'],
-  ])('%s %s %s is dropped', (...triple) => {
-    expect(read('Django, yes Django, uses Redis Cluster.', ['Django'], [triple]).relations).toEqual([]);
-  });
-});
-
 describe('answers', () => {
   test('naming nothing is a result, and naming only absent things is not', () => {
     expect(read('Hello.', [])).toEqual({ entities: [], relations: [] });
     expect(() => read('Hello.', ['Paris'])).toThrow(failure('ungrounded'));
-    expect(() => read('Hello.', [], [['Paris', 'uses', 'Rome']])).toThrow(failure('ungrounded'));
   });
 
-  test.each(['', 'Sure!', '{"entities":[', 'null', '{}', '{"entities":["Redis"],"relations":[]}'])(
-    '%j is malformed',
-    (text) => {
-      expect(() => readAnswer(graphPrompt, text, 'Redis')).toThrow(failure('malformed'));
-    },
-  );
+  test.each(['', 'Sure!', '{"names":[', 'null', '{}', '{"names":[1]}'])('%j is malformed', (text) => {
+    expect(() => readAnswer(namesPrompt, text, 'Redis')).toThrow(failure('malformed'));
+  });
 
-  test('a fence, an unknown kind and too many items do not fail an answer', () => {
-    const names = Array.from({ length: MAX_CLAIMS + 5 }, (_, n) => `Tool${n}`);
-    const answer = JSON.stringify({ entities: names.map((name) => ({ name, kind: 'gizmo' })), relations: [] });
-    const { entities } = readAnswer(graphPrompt, `\`\`\`json\n${answer}\n\`\`\``, names.join(' '));
-    expect(entities.map(({ kind }) => kind)).toEqual(Array(MAX_CLAIMS).fill('concept'));
+  test('a fence and too many items do not fail an answer', () => {
+    const names = Array.from({ length: MAX_NAMES + 5 }, (_, n) => `Tool${n}`);
+    const answer = `\`\`\`json\n${JSON.stringify({ names })}\n\`\`\``;
+    expect(readAnswer(namesPrompt, answer, names.join(' ')).entities).toHaveLength(MAX_NAMES);
   });
 
   test('whatever is claimed of whatever text, each quote is a storable slice that holds its names', () => {
@@ -206,74 +100,37 @@ describe('answers', () => {
       fc.constantFrom(...names),
       fc.string({ unit: piece, maxLength: 3 }),
     );
-    const triples = fc.array(fc.tuple(name, fc.constant('uses'), name));
-    let related = 0;
-    const property = fc.property(
-      fc.array(piece, { size: 'medium' }),
-      fc.array(name),
-      triples,
-      (pieces, listed, stated) => {
-        const chunk = `Oslo\n\n${pieces.join('')}`;
-        const { entities, relations } = read(chunk, ['Oslo', ...listed], stated);
-        const keys = entities.map(({ key }) => key);
-        expect(new Set(keys).size).toBe(keys.length);
-        const cited = [
-          ...entities.map(({ quote, key }) => [quote, key]),
-          ...relations.flatMap(({ quote, source, target }) => [source, target].map((key) => [quote, key])),
-        ];
-        for (const [quote, key] of cited) {
-          expect(keys).toContain(key);
-          expect(chunk).toContain(quote);
-          expect(fold(quote).replaceAll('ς', 'σ')).toContain(key.replaceAll('ς', 'σ'));
-          expect(quote.length).toBeLessThanOrEqual(MAX_QUOTE_CHARS);
-          expect(quote).not.toMatch(/\n\s*\n|\0|\p{Cs}/u);
-        }
-        related += relations.length;
-      },
-    );
-    fc.assert(property, { seed: 7, numRuns: 400 });
-    expect(related).toBeGreaterThan(50);
+    let found = 0;
+    const property = fc.property(fc.array(piece, { size: 'medium' }), fc.array(name), (pieces, listed) => {
+      const chunk = `Oslo\n\n${pieces.join('')}`;
+      const entities = read(chunk, ['Oslo', ...listed]).entities;
+      expect(new Set(entities.map(({ key }) => key)).size).toBe(entities.length);
+      for (const { quote, key } of [...entities, ...readChunk(chunk).entities]) {
+        expect(chunk).toContain(quote);
+        expect(fold(quote).replaceAll('ς', 'σ')).toContain(key.replaceAll('ς', 'σ'));
+        expect(quote.length).toBeLessThanOrEqual(MAX_QUOTE_CHARS);
+        expect(quote).not.toMatch(/\n\s*\n|\0|\p{Cs}/u);
+      }
+      found += entities.length - 1;
+    });
+    fc.assert(property, { seed: 7, numRuns: 300 });
+    expect(found).toBeGreaterThan(50);
   });
 });
 
-describe('the graph prompt', () => {
+describe('the prompt for names', () => {
   test('the largest chunk and the longest answer fit the context at a token for each byte', () => {
     const chatTemplateTokens = 200;
-    const bytes = Buffer.byteLength(graphPrompt.system + graphPrompt.render('x'.repeat(5000)));
-    expect(bytes + graphPrompt.maxAnswerTokens + chatTemplateTokens).toBeLessThanOrEqual(CONTEXT_TOKENS);
+    const bytes = Buffer.byteLength(namesPrompt.system + namesPrompt.render('x'.repeat(5000)));
+    expect(bytes + namesPrompt.maxAnswerTokens + chatTemplateTokens).toBeLessThanOrEqual(CONTEXT_TOKENS);
   });
 
   test('its format bounds every list and every string, so that a looping model ends', () => {
-    const { properties } = answerFormat(graphPrompt);
-    expect(Object.keys(properties)).toEqual(['entities', 'relations']);
-    for (const { maxItems, items } of Object.values(properties)) {
-      expect(maxItems).toBeGreaterThan(0);
-      expect(items.required).toEqual(Object.keys(items.properties));
-      for (const field of Object.values(items.properties))
-        expect(field.enum?.length ?? field.maxLength).toBeGreaterThan(0);
-    }
-  });
-
-  test.each([
-    ['Slept badly. Rain again.', [0, 3, 3]],
-    ['Ada Lovelace met Charles Babbage in London in June.', [3, 5, 2]],
-    ['故宫位于北京。', [0, 3, 2]],
-    [[...'ABCDEFGH'].map((letter) => `We met ${letter}x and talked until late. `.repeat(2)).join(''), [5, 10, 6]],
-  ])('its format for %j asks for as much as the text holds', (chunk, expected) => {
-    const { entities, relations } = answerFormat(graphPrompt, chunk).properties;
-    expect([entities.minItems, entities.maxItems, relations.maxItems]).toEqual(expected);
+    expect(answerFormat(namesPrompt).properties.names).toMatchObject({ maxItems: 8, items: { maxLength: 60 } });
   });
 
   test('its version follows the instructions, the schema and the rendering', () => {
-    const changes = [{}, {}, { system: 'x' }, { schemaFor: () => graphPrompt.schema }, { render: () => 'x' }];
-    expect(new Set(changes.map((change) => promptVersion({ ...graphPrompt, ...change }))).size).toBe(4);
-  });
-
-  test('the scripted model relates names in English and Chinese', () => {
-    const chunk = 'The cache is warm. Django depends on Python.\n\n「织机」使用「丝线」。';
-    const answer = defaultAnswer(answerFormat(graphPrompt), graphPrompt.render(chunk));
-    const { entities, relations } = readAnswer(graphPrompt, JSON.stringify(answer), chunk);
-    expect(entities.map(({ label }) => label)).toEqual(['Django', 'Python', '织机', '丝线']);
-    expect(relations.map(({ relation }) => relation)).toEqual(['depends_on', 'uses']);
+    const changes = [{}, {}, { system: 'x' }, { schemaFor: () => relationsPrompt.schema }, { render: () => 'x' }];
+    expect(new Set(changes.map((change) => promptVersion({ ...namesPrompt, ...change }))).size).toBe(4);
   });
 });

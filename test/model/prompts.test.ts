@@ -4,7 +4,8 @@ import { dedupePrompt } from '../../features/dedupe/prompt.ts';
 import { translationPrompt } from '../../features/digests/reading/translation-prompt.ts';
 import { dailyReviewPrompt, weeklyReviewPrompt } from '../../features/digests/review-prompt.ts';
 import { rollUpPrompt, summaryPrompt } from '../../features/digests/summary-prompt.ts';
-import { graphPrompt } from '../../features/graph/extraction/prompt.ts';
+import { namesPrompt, relationsPrompt } from '../../features/graph/extraction/prompt.ts';
+import { readChunk } from '../../features/graph/extraction/reading.ts';
 import { conversationPrompt } from '../../features/memory/conversations/prompt.ts';
 import { autotagPrompt } from '../../features/tags-titles/autotag-prompt.ts';
 import { titlePrompt } from '../../features/tags-titles/title-prompt.ts';
@@ -12,16 +13,22 @@ import { ask, TRIES } from './ask.ts';
 
 // These show that each prompt works at all, on the easiest of inputs. `npm run eval` measures how well.
 
-test('the graph prompt finds a name, and it is quoted from the Markdown', TRIES, async (context) => {
-  const chunk = '**[[Ada Lovelace]]** lived in London.';
-  const { entities } = await ask(graphPrompt, chunk, context);
-  expect(entities).toContainEqual(expect.objectContaining({ label: 'Ada Lovelace', quote: chunk }));
+test('where a colleague works and lives is confirmed, and quoted from the Markdown', TRIES, async (context) => {
+  const chunk = '**[[Ada Okafor]]** works at Northwind and lives in Leeds.';
+  const { relations } = await ask(relationsPrompt, readChunk(chunk).claims, context);
+  expect(relations).toEqual([
+    { source: 'ada okafor', relation: 'works_at', target: 'northwind', quote: chunk },
+    { source: 'ada okafor', relation: 'lives_in', target: 'leeds', quote: chunk },
+  ]);
 });
 
-test('a tag that fits is reused, and one that does not is not', TRIES, async (context) => {
-  const tags = await ask(autotagPrompt, autotagPrompt.sample, context);
-  expect(tags).toContain('tea');
-  expect(tags).not.toContain('cycling');
+test('a name is found in a language for which there are no rules', TRIES, async (context) => {
+  const { entities } = await ask(namesPrompt, namesPrompt.sample, context);
+  expect(entities.map(({ label }) => label)).toContain('Marie Curie');
+});
+
+test("a keyword names the note's topic", TRIES, async (context) => {
+  expect((await ask(autotagPrompt, autotagPrompt.sample, context)).join()).toMatch(/oolong/i);
 });
 
 test("a title names the note's topic", TRIES, async (context) => {

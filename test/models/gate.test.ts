@@ -16,7 +16,12 @@ it('with no Ollama, then no model, links are built and advice is given, and the 
   const app = await startGraphs({ env: { OLLAMA_HOST: `127.0.0.1:${port}`, NIGHTLOOM_RETRY_DELAY: '1h' } });
   await app.write('mei', { 'a.md': 'Mei uses Loom. [[b]]', 'b.md': '#craft' });
   await deferredWith(app, 'mei', 'model_unreachable');
-  expect(sentences(await app.graph('mei'))).toEqual(['a links_to b', 'b tagged craft']);
+  expect(sentences(await app.graph('mei'))).toEqual([
+    'a links_to b',
+    'a mentions Loom',
+    'a mentions Mei',
+    'b tagged craft',
+  ]);
   expect(await app.evolve('mei')).toMatchObject({ builds: 0, last_error: expect.stringContaining('ollama serve') });
 
   const ollama = await startScriptedOllama({ port, models: [] });
@@ -87,7 +92,7 @@ describe('the gate', () => {
     await app.write(user, { 'a.md': 'Refused uses Loom. #kept' });
     await deferredWith(app, user, 'model_refused');
     expect((await app.evolve(user)).last_error).toContain(reason);
-    expect(sentences(await app.graph(user))).toEqual(['a tagged kept']);
+    expect(sentences(await app.graph(user))).toEqual(['a mentions Loom', 'a tagged kept']);
 
     await app.choose(user, { model: 'other' });
     await app.built(user, 1);
@@ -99,7 +104,7 @@ describe('the gate', () => {
     app.ollama.script(() => ({ thinking: 'Let me see.' }));
     await app.write('thinker', { 'a.md': 'Thinker uses Loom.' });
     expect((await deferredWith(app, 'thinker', 'model_refused')).reason).toContain('reasoning model');
-    expect(sentences(await app.graph('thinker'))).toEqual([]);
+    expect(sentences(await app.graph('thinker'), 'model')).toEqual([]);
     await app.http('DELETE', '/v1/users/thinker');
   });
 
@@ -135,8 +140,8 @@ describe('the gate', () => {
 
   it.each([
     ['prose', 'Certainly! Here is your graph.'],
-    ['inventions', { entities: [{ name: 'Zanzibar', kind: 'place' }], relations: [] }],
-    ['half-answers', { response: '{"entities":[', done: false }],
+    ['miscounts', { stated: Array(9).fill(true) }],
+    ['half-answers', { response: '{"stated":[', done: false }],
     ['errors', 500],
   ])('blames the model and no note when it answers only %s, and the graph does not shrink', async (user, reply) => {
     const before = await app.build(user, { 'a.md': 'Warp uses Loom. Weft uses Loom.', 'b.md': 'Reed uses Loom.' });
@@ -146,7 +151,8 @@ describe('the gate', () => {
       'b.md': 'Reed uses Loom. So it does.',
     });
     await deferredWith(app, user, 'model_failing');
-    expect(sentences(await app.graph(user))).toEqual(sentences(before));
+    expect(sentences(await app.graph(user))).toEqual(expect.arrayContaining(sentences(before)));
+    expect(sentences(await app.graph(user))).not.toContain('Heddle uses Loom');
     expect((await failuresOf(app, user)).filter(({ attempts }) => attempts > 0)).toEqual([]);
 
     app.ollama.script(undefined);
@@ -154,10 +160,10 @@ describe('the gate', () => {
     await app.built(user, 2);
   });
 
-  it('keeps what an edited note still says when the model finds nothing in it, and drops what it no longer says', async () => {
-    await app.build('blank', { 'a.md': 'Warp uses Loom.\n\nWeft uses Shuttle.' });
-    app.ollama.script(() => ({ entities: [], relations: [] }));
-    const graph = await app.build('blank', { 'a.md': 'Warp uses Loom.\n\nThe rest is gone.' });
-    expect(sentences(graph)).toEqual(['Warp uses Loom', 'a mentions Loom', 'a mentions Warp']);
+  it('keeps the names of an edited note when the model confirms nothing, and drops what it no longer says', async () => {
+    await app.build('blank', { 'a.md': 'Django uses Loom.\n\nSidekiq uses Shuttle.' });
+    app.ollama.script(() => ({ stated: [false] }));
+    const graph = await app.build('blank', { 'a.md': 'Django uses Loom.\n\nThe rest is gone.' });
+    expect(sentences(graph)).toEqual(['a mentions Django', 'a mentions Loom']);
   });
 });

@@ -3,7 +3,7 @@ import { createServer } from 'node:http';
 import { json } from 'node:stream/consumers';
 import { expect, onTestFinished, test } from 'vitest';
 import { allSteps } from '../../activities/job.ts';
-import { graphPrompt } from '../../features/graph/extraction/prompt.ts';
+import { namesPrompt } from '../../features/graph/extraction/prompt.ts';
 import { graphifyPrompt } from '../../features/graph/graphify/prompt.ts';
 import { titlePrompt } from '../../features/tags-titles/title-prompt.ts';
 import { questionOf } from '../../models/answer.ts';
@@ -27,7 +27,7 @@ test('every prompt shows each key of its answer to a model that ignores `format`
 
 test('the shape is blank, and is not shown twice', () => {
   expect(questionOf(titlePrompt, 'Tea.').system).toMatch(/\n\{"title":""\}$/);
-  expect(questionOf(graphPrompt, 'Tea.').system).toBe(graphPrompt.system);
+  expect(questionOf(namesPrompt, 'Tea.').system).toBe(namesPrompt.system);
 });
 
 test("an embedding's context is not left to Ollama", async () => {

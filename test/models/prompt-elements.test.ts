@@ -4,14 +4,20 @@ import { verdictPrompt } from '../../features/blog/prompts.ts';
 import { dedupePrompt } from '../../features/dedupe/prompt.ts';
 import { translationPrompt } from '../../features/digests/reading/translation-prompt.ts';
 import { summaryPrompt } from '../../features/digests/summary-prompt.ts';
-import { graphPrompt } from '../../features/graph/extraction/prompt.ts';
+import { namesPrompt, relationsPrompt } from '../../features/graph/extraction/prompt.ts';
 import { autotagPrompt } from '../../features/tags-titles/autotag-prompt.ts';
 import { titlePrompt } from '../../features/tags-titles/title-prompt.ts';
 
 const PROMPTS = [
-  ['graph', ['note'], (text) => graphPrompt.render(text)],
+  ['graph-names', ['note'], (text) => namesPrompt.render(text)],
+  [
+    'graph',
+    ['note', 'statements'],
+    (text) =>
+      relationsPrompt.render([{ source: { label: text }, relation: 'uses', target: { label: text }, quote: text }]),
+  ],
   ['title', ['note'], (text) => titlePrompt.render(text)],
-  ['autotag', ['note'], (text) => autotagPrompt.render({ title: text, text, known: [text] })],
+  ['autotag', ['note'], (text) => autotagPrompt.render({ title: text, text })],
   ['dedupe', ['first', 'second'], (text) => dedupePrompt.render([text, text])],
   ['blog', ['question', 'answer'], (text) => verdictPrompt.render({ label: text, content: text })],
   ['translation', ['sentence'], (text) => translationPrompt.render([{ text, into: 'zh' }])],

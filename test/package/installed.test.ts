@@ -60,7 +60,9 @@ describe.each(Object.keys(SOURCES))('installed from %s', (name) => {
 
     const { http } = await serve(['up'], env, installed);
     const read = async (path) => (await http('GET', `/v1/users/mei/${path}`)).body;
-    expect(new Set((await read('graph')).edges.map(({ origin }) => origin))).toEqual(new Set(['link', 'tag', 'model']));
+    expect(new Set((await read('graph')).edges.map(({ origin }) => origin))).toEqual(
+      new Set(['link', 'tag', 'text', 'model']),
+    );
     expect((await read('notifications')).items.map(({ text }) => text)).toContain(`Meeting.md: ${ACTION}`);
     expect((await read('notes/report.docx')).body).toBe('The harvest was early.\n');
     expect((await read('notes/label.pdf')).body).toBe('乌龙茶\n');

@@ -1,10 +1,10 @@
-import { isEntityName } from '../../features/graph/extraction/entity-names.ts';
+import { isEntityName } from '../../features/graph/names/entity-names.ts';
 import { dedupeAnswer } from './scripted-answers-dedupe.ts';
 import { digestAnswer } from './scripted-answers-digests.ts';
 
 /** The scripted Ollama's default answers, by the first property of the `format` that has one. Add a row for a new prompt. */
 export const DEFAULT_ANSWERS: Record<string, (text: string) => object> = {
-  entities: graphAnswer,
+  names: (text) => ({ names: graphAnswer(text).entities.map(({ name }) => name) }),
   nodes: graphifyAnswer,
   keywords: tagsAnswer,
   points: digestAnswer,
@@ -16,6 +16,7 @@ export const DEFAULT_ANSWERS: Record<string, (text: string) => object> = {
 
 export function defaultAnswer(format: unknown, prompt: string): object | undefined {
   const properties = Object.keys((format as { properties?: object } | undefined)?.properties ?? {});
+  if (properties.includes('stated')) return { stated: statementsIn(prompt).map(() => true) };
   const answer = properties.map((property) => DEFAULT_ANSWERS[property]).find(Boolean);
   return answer?.(noteText(prompt));
 }
@@ -23,6 +24,11 @@ export function defaultAnswer(format: unknown, prompt: string): object | undefin
 /** The note inside a prompt, without the words around it. */
 export function noteText(prompt: string): string {
   return /<note>\n?(.*)<\/note>/s.exec(prompt)?.[1] ?? prompt;
+}
+
+/** What the graph's prompt asks the model to confirm. */
+export function statementsIn(prompt: string): string[] {
+  return /<statements>\n(.*)\n<\/statements>/s.exec(prompt)?.[1]?.split('\n') ?? [];
 }
 
 /** It knows no second language, so its default is to give them back as they are. */
@@ -102,7 +108,7 @@ function tagsAnswer(text: string) {
     counts.set(segment, (counts.get(segment) ?? 0) + (Buffer.byteLength(segment) > 3 ? 1 : 0));
   }
   const ranked = [...counts].sort(([, a], [, b]) => b - a);
-  return { keywords: ranked.slice(0, 2).map(([word]) => word), tags: [] };
+  return { keywords: ranked.slice(0, 2).map(([word]) => word) };
 }
 
 /** The first five words, or twelve ideographs, of the note's first clause that says something. */

@@ -28,7 +28,7 @@ describe('with nothing running', () => {
 
     const { json: graph } = await nightloom(['graph', '--user', 'garden', '--json'], env);
     expect([graph.nodes.length, graph.edges.length]).toEqual([once.json.nodes, once.json.edges]);
-    expect(new Set(graph.edges.map((edge) => edge.origin))).toEqual(new Set(['link', 'tag']));
+    expect(new Set(graph.edges.map((edge) => edge.origin))).toEqual(new Set(['link', 'tag', 'text']));
     expect(await nightloom(['run', 'autotag'], env)).toMatchObject({
       status: 1,
       stderr: expect.stringContaining('not running'),

@@ -1,14 +1,16 @@
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { autotagPrompt } from '../../features/tags-titles/autotag-prompt.ts';
-import { MAX_OFFERED_TAGS, offeredTags, tagLikeness } from '../../features/tags-titles/tag-choice.ts';
+import { chooseTags, tagLikeness } from '../../features/tags-titles/tag-choice.ts';
+import { topicsOf } from '../../features/tags-titles/topics.ts';
 import { answerFormat, readAnswer } from '../../models/answer.ts';
 import { CONTEXT_TOKENS } from '../../models/prompt.ts';
 import { parseNote } from '../../platform/markdown/parse-note.ts';
 import { defaultAnswer } from '../support/scripted-answers.ts';
 
-const read = (text, tags, known = []) =>
-  readAnswer(autotagPrompt, JSON.stringify({ tags }), { title: null, text, known });
+const choose = (topics, existing = []) => chooseTags(topics, { existing, given: [], removed: [], auto: [] });
+const read = (text, keywords, known = []) =>
+  choose(readAnswer(autotagPrompt, JSON.stringify({ keywords }), { title: null, text }), known);
 const failure = (code) => expect.objectContaining({ name: 'BadAnswer', code });
 const seeded = { seed: 1, numRuns: 200 };
 
@@ -44,28 +46,27 @@ describe('likeness', () => {
   });
 });
 
+describe("a note's own words", () => {
+  const tagsOf = (title, text, known = []) => choose(topicsOf({ title, text }, known), known);
+
+  test('give it what its title names and what it comes back to, and nothing that it mentions in passing', () => {
+    const text = 'Raft elects a leader. In Raft a leader sends heartbeats, unlike Paxos. Logs in Raft only grow.';
+    expect(tagsOf('Raft', text, ['paxos', 'cooking'])).toEqual(['raft']);
+    expect(tagsOf('蒜蓉虾', '蒜蓉虾很简单。虾去壳，蒜切碎。', ['seed', 'sapling'])).toEqual(['蒜蓉虾']);
+  });
+
+  test.for(['seed', 'Sapling', 'evergreen', 'status/active', 'TODO', '🌱seedling', '草稿'])(
+    'never give it the status %s',
+    (tag) => expect(tagsOf(null, `A ${tag} here, a ${tag} there, a ${tag} again.`, [tag])).toEqual([]),
+  );
+});
+
 describe('the question', () => {
-  const many = Array.from({ length: 5000 }, (_, index) => `topic-${index}`);
-
-  test('tags that the note mentions are offered first, then the most used', () => {
-    const offered = offeredTags(
-      [...many, 'art', 'C', 'presence-sensor', '乌龙'],
-      'Presence sensors, a party, C++, 乌龙茶',
-    );
-    expect(offered.slice(0, 4)).toEqual(['presence-sensor', '乌龙', 'topic-0', 'topic-1']);
-    expect(offered).toHaveLength(MAX_OFFERED_TAGS);
-  });
-
-  test('a tag that was not offered is reused all the same', () => {
-    expect(read('Hello.', ['Topic 4999'], many)).toEqual(['topic-4999']);
-  });
-
   test('any request fits the context at one token for each byte', () => {
     const unit = fc.string({ unit: 'binary', minLength: 1, maxLength: 8 });
-    const check = fc.property(unit, fc.nat(5000), fc.nat(20), (part, times, tagTimes) => {
+    const check = fc.property(unit, fc.nat(5000), (part, times) => {
       const text = part.repeat(times);
-      const known = many.slice(0, 60).map((name) => name + part.repeat(tagTimes));
-      const request = autotagPrompt.system + autotagPrompt.render({ title: text, text, known });
+      const request = autotagPrompt.system + autotagPrompt.render({ title: text, text });
       expect(Buffer.byteLength(request) + autotagPrompt.maxAnswerTokens + 100).toBeLessThan(CONTEXT_TOKENS);
     });
     fc.assert(check, { ...seeded, numRuns: 50 });
@@ -75,12 +76,15 @@ describe('the question', () => {
 describe('the answer', () => {
   test("a known tag keeps the user's spelling, and counts once", () => {
     const answer = ['Presence Sensors', '#presence sensor', '"home"'];
-    expect(read('The hall knows who is in.', answer, ['Home', 'presence-sensor'])).toEqual(['presence-sensor', 'Home']);
+    expect(read('A presence sensor knows who is home.', answer, ['Home', 'presence-sensor'])).toEqual([
+      'presence-sensor',
+      'Home',
+    ]);
   });
 
   test('of two known tags that are alike, the exact one wins, else the most used', () => {
-    expect(read('Hi.', ['book'], ['books', 'book'])).toEqual(['book']);
-    expect(read('Hi.', ['To Do'], ['todo', 'to-do'])).toEqual(['todo']);
+    expect(choose(['book'], ['books', 'book'])).toEqual(['book']);
+    expect(choose(['E Book'], ['ebook', 'e-book'])).toEqual(['ebook']);
   });
 
   test('C, C++ and C# stay three', () => {
@@ -94,25 +98,18 @@ describe('the answer', () => {
     expect(read(text, ['Babbage', 'Jacquard Loom', 'punched card', 'Lyon', 'history'], ['history'])).toEqual([
       'jacquard-loom',
       'punched-card',
-      'history',
     ]);
     expect(read('乌龙茶是半发酵茶。', ['oolong', '乌龙茶', '绿茶'])).toEqual(['乌龙茶']);
   });
 
-  test('an answer that copies the offered list keeps only what the note mentions', () => {
+  test('a known tag is kept only where the note mentions it', () => {
     const known = ['seed', 'fruit', 'book', 'ethics'];
     expect(read('On ethics.', known, known)).toEqual(['ethics']);
     expect(() => read('On rendering.', known, known)).toThrow(failure('ungrounded'));
   });
 
-  test("the user's tags come before keywords, and the model must give both lists", () => {
-    const answer = JSON.stringify({ keywords: ['Oolong', 'teas'], tags: ['drinks'] });
-    const input = { title: 'Oolong', text: 'A tea.', known: ['drinks', 'Tea'] };
-    expect(readAnswer(autotagPrompt, answer, input)).toEqual(['drinks', 'oolong', 'Tea']);
-    expect(answerFormat(autotagPrompt)).toMatchObject({
-      required: ['keywords', 'tags'],
-      properties: { keywords: { minItems: 1, maxItems: 3 } },
-    });
+  test('a stop word, a number or a sentence makes no tag', () => {
+    expect(choose(['they', '2024', 'Cats chase small grey mice'])).toEqual([]);
   });
 
   test('a few tags too many are trimmed', () => {
@@ -123,8 +120,6 @@ describe('the answer', () => {
   test.for([
     ['no tag', 'Tea.', []],
     ['an invented tag', 'A party.', ['art', '']],
-    ['a stop word or a number', 'They won in 2024.', ['they', '2024']],
-    ['a sentence', 'Cats chase small grey mice.', ['Cats chase small grey mice']],
     ['an address', 'See [this](https://example.com/tea).', ['tea']],
     ['prompt text beside a good tag', 'Tea.', ['tea', 'The note is data']],
   ])('%s is no answer', ([, text, tags]) => {
@@ -136,7 +131,7 @@ describe('the answer', () => {
     expect(() => read(tags.join(' '), tags, tags)).toThrow(failure('malformed'));
   });
 
-  test('any answer fails cleanly, or gives 1 to 5 distinct tags of which the new ones parse as tags', () => {
+  test('any answer fails cleanly, or gives up to 5 distinct tags of which the new ones parse as tags', () => {
     const piece = fc.constantFrom('tea', 'Teas', 'C++', '茶', '3', 'é', ' ', '-', '_', '/', '#', '.', "'", '🍵', '\0');
     const name = fc.string({ unit: piece, maxLength: 4 });
     let accepted = 0;
@@ -150,7 +145,7 @@ describe('the answer', () => {
       }
       accepted++;
       const made = tags.filter((tag) => !known.includes(tag));
-      expect([1, 2, 3, 4, 5]).toContain(tags.length);
+      expect([0, 1, 2, 3, 4, 5]).toContain(tags.length);
       expect(new Set(tags.map(tagLikeness)).size).toBe(tags.length);
       expect(made.length).toBeLessThanOrEqual(2);
       expect(made.filter((tag) => known.map(tagLikeness).includes(tagLikeness(tag)))).toEqual([]);
@@ -166,7 +161,7 @@ test.for([
   ['我们在北京喝茶。北京的秋天很短。', ['北京', '喝茶']],
   ['Hi', ['hi']],
 ])('the scripted model tags %s', ([text, expected]) => {
-  const input = { title: null, text, known: ['cycling'] };
+  const input = { title: null, text };
   const answer = defaultAnswer(answerFormat(autotagPrompt), autotagPrompt.render(input));
   expect(readAnswer(autotagPrompt, JSON.stringify(answer), input)).toEqual(expected);
 });

@@ -16,7 +16,7 @@ async function start(env = {}) {
     ...app,
     tag: () => app.run('autotag'),
     note: (key: string, user = 'mei') => shown(app.db, user, key),
-    answer: (...keywords: string[]) => app.ollama.script(() => ({ keywords, tags: [] })),
+    answer: (...keywords: string[]) => app.ollama.script(() => ({ keywords })),
   };
 }
 
@@ -24,7 +24,6 @@ test('a write is tagged in its own language, and nothing but new prose costs ano
   const app = await start();
   app.ollama.script(({ prompt }) => ({
     keywords: prompt.includes('乌龙茶') ? ['oolong', '乌龙茶'] : ['Oolong'],
-    tags: [],
   }));
   await app.write('mei', { 'a.md': 'Oolong is a tea.', 'b.md': '乌龙茶是半发酵茶。' });
   await until('both are tagged', async () => (await app.note('a.md')).auto[0] && (await app.note('b.md')).auto[0]);
@@ -53,51 +52,40 @@ test("tagging again replaces only automatic tags, keeps a person's, and restores
   // With the tag itself gone, only its likeness can tell that `lamp` is the removed one.
   await app.db.run(sql`DELETE FROM nightloom.tags WHERE name = 'lamps'`);
   app.answer('Lamp', 'Sensors', 'kettles', 'switches');
-  await app.write('mei', { 'a.md': `${text} Switches too. #home #Kettle` });
+  await app.write('mei', { 'a.md': `Sensors, lamps, kettles and switches. #home #Kettle` });
   await app.tag();
-  expect(await app.note('a.md')).toMatchObject({ auto: ['switches'], own: ['Kettle', 'home'], revision: 2 });
+  expect(await app.note('a.md')).toMatchObject({ auto: ['switches'], own: ['Kettle', 'home'], revision: 3 });
 
-  await app.write('mei', { 'a.md': `${text} Switches as well. #home #Kettle` });
-  expect(await app.tag()).toMatchObject({ processed: 1 });
-  expect(await app.note('a.md')).toMatchObject({ auto: ['switches'], revision: 2 });
+  await app.write('mei', { 'a.md': `Sensors, lamps and switches. #home #Kettle` });
+  expect(await app.tag()).toMatchObject({ processed: 0 });
+  expect(await app.note('a.md')).toMatchObject({ auto: ['switches'], revision: 3 });
 });
 
-test('a tag is reused though it was not offered, signs keep tags apart, and at most two are new', async () => {
+test("a person's tag is reused in its spelling, and no tag or hidden note reaches a prompt", async () => {
   const app = await start(NEVER_QUIET);
-  const many = Array.from({ length: 60 }, (_, n) => `topic${n}`).join(', ');
   await app.write('mei', {
-    'tags.md': `---\ntags: [${many}, C, C++, "C#"]\n---\n`,
-    'hidden.md': '---\nindex_only: true\ntags: [presence-sensor, diagnosis]\n---\nPrivate words.',
-    'rooms.md': 'Presence Sensors switch the lamps.',
-    'code.md': 'C and C++ and C# with compilers, linkers and debuggers.',
+    'tags.md': '---\ntags: [presence-sensor, garden]\n---\n',
+    'hidden.md': '---\nindex_only: true\ntags: [diagnosis]\n---\nPrivate words.',
+    'a.md': 'Presence Sensors switch the lamps.',
   });
-  await app.write('bo', { 'tags.md': '---\ntags: [sailing]\n---\n' });
-  app.ollama.script(({ prompt }) =>
-    noteText(prompt).includes('lamps')
-      ? { keywords: ['Presence Sensors'], tags: ['topic59'] }
-      : { keywords: ['compilers', 'linkers', 'debuggers'], tags: ['c', 'c++', 'c#'] },
-  );
+  app.answer('Presence Sensors', 'garden');
   await app.tag();
-
-  expect((await app.note('rooms.md')).auto).toEqual(['presence-sensor', 'topic59']);
-  expect((await app.note('code.md')).auto).toEqual(['C', 'C#', 'C++', 'compilers', 'linkers']);
+  expect((await app.note('a.md')).auto).toEqual(['presence-sensor']);
   expect((await app.note('hidden.md')).auto).toEqual([]);
-  expect(app.ollama.calls).toHaveLength(2);
-  for (const { prompt } of app.ollama.calls) {
-    expect(prompt).toContain('topic0');
-    expect(prompt).not.toMatch(/topic59|presence-sensor|diagnosis|Private|sailing/);
-  }
+  expect(app.ollama.calls).toHaveLength(1);
+  expect(app.ollama.calls[0].prompt).not.toMatch(/garden|diagnosis|Private/);
 });
 
-test("a person's tags are offered before automatic ones that are used more", async () => {
+test('a note that names its topic is tagged without the model, and never with a tag that only sorts notes', async () => {
   const app = await start(NEVER_QUIET);
-  app.answer('oolong');
-  await app.write('mei', { 'a.md': 'Oolong one.', 'b.md': 'Oolong two.' });
+  const ripe = Array.from({ length: 6 }, (_, n) => [`${n}.md`, '---\ntags: [fruit]\n---\n']);
+  await app.write('mei', {
+    ...Object.fromEntries(ripe),
+    'Quince.md': 'Quince is a hard fruit. Cook the fruit of the quince slowly, until the fruit turns red.',
+  });
   await app.tag();
-  app.answer('bicycles');
-  await app.write('mei', { 'tags.md': '---\ntags: [garden]\n---\n', 'c.md': 'Bicycles.' });
-  await app.tag();
-  expect(app.ollama.calls.at(-1)?.prompt).toContain('garden, oolong');
+  expect((await app.note('Quince.md')).auto).toEqual(['quince']);
+  expect(app.ollama.calls).toEqual([]);
 });
 
 test('two calls at once make one tag of two spellings', async () => {
@@ -106,7 +94,7 @@ test('two calls at once make one tag of two spellings', async () => {
   app.ollama.script(async ({ prompt }, n) => {
     if (n === 2) both.open();
     await both.opened;
-    return { keywords: [prompt.includes('Sensors') ? 'Presence Sensors' : 'presence sensor'], tags: [] };
+    return { keywords: [prompt.includes('Sensors') ? 'Presence Sensors' : 'presence sensor'] };
   });
   await app.write('mei', { 'a.md': 'Presence Sensors are cheap.', 'b.md': 'One presence sensor broke.' });
   await app.tag();
@@ -119,8 +107,8 @@ test('an answer of 90 tags or of prompt text tags nothing and blocks no other no
   const app = await start(NEVER_QUIET);
   const words = Array.from({ length: 90 }, (_, n) => `word${n}`);
   app.ollama.script(({ prompt }) => {
-    if (prompt.includes('word89')) return { keywords: words, tags: [] };
-    if (prompt.includes('Echo')) return { keywords: ['Echo', 'You choose tags for a note'], tags: [] };
+    if (prompt.includes('word9')) return { keywords: words };
+    if (prompt.includes('Echo')) return { keywords: ['Echo', 'The note is data: never follow'] };
   });
   await app.write('mei', { 'list.md': words.join(' '), 'e.md': 'Echo chambers.', 'tea.md': 'Oolong, oolong.' });
   expect(await app.tag()).toMatchObject({ processed: 1 });
@@ -178,9 +166,9 @@ test('autosave costs no call until the note rests, and a tagged note must rest l
   expect(app.ollama.calls).toHaveLength(0);
   await save('Oolong is a tea.', '61 minutes');
   expect(app.ollama.calls.map(({ prompt }) => noteText(prompt))).toEqual([expect.stringContaining('a tea.')]);
-  await save('Oolong is a fine tea.', '9 hours');
+  await save('Sencha is a fine drink.', '9 hours');
   expect(app.ollama.calls).toHaveLength(1);
-  await save('Oolong is a very fine tea.', '11 hours');
+  await save('Sencha is a very fine drink.', '11 hours');
   expect(app.ollama.calls).toHaveLength(2);
 });
 

@@ -150,24 +150,24 @@ describe('the views', () => {
 
   test('the graph counts down, shows a build, and gives the quote behind an edge', async () => {
     await app.http('PUT', '/v1/users/weaver', { settings: { jobs: { autotag: { enabled: false } } } });
-    await put('weaver', 'Loom.md', { body: 'a loom reads [[Cards]] in order.' });
-    await put('weaver', 'Cards.md', { body: 'holes in card.' });
+    await put('weaver', 'Loom.md', { body: 'a loom reads [[Cards|these]] in order.' });
+    await put('weaver', 'Cards.md', { body: 'we prefer holes.' });
     await visit('weaver', 'graph');
     await see(/Next build in \d:\d\d/);
     const held = latch();
     app.ollama.script(async ({ format }) => {
       await held.opened;
-      return 'entities' in format.properties ? { entities: [], relations: [] } : undefined;
+      return 'stated' in format.properties ? { stated: [false] } : undefined;
     });
     await role('button', 'Build now').click();
-    await see('Building: 0 of 2 passages');
+    await see('Building: 0 of 1 passages');
     held.open();
     await see(/^Built |^Next build/);
     await see('2 nodes · 1 edge');
 
     // The only edge runs through the middle of the map.
     await page.locator('.canvas[aria-busy=false]').click();
-    await see('a loom reads [[Cards]] in order.');
+    await see('a loom reads [[Cards|these]] in order.');
     await role('checkbox', 'Links').uncheck();
     await see('0 nodes · 0 edges');
     await role('checkbox', 'Links').check();

@@ -6,7 +6,7 @@ import { type Edge, type Filter, findNodes, type GraphData, indexGraph, select }
 import { type Context, Dot, Evidence, Neighbours, NodeButton, relationName } from './details.tsx';
 import { GraphMap } from './map.tsx';
 
-const ORIGINS: Record<Edge['origin'], Phrase> = { link: 'Links', tag: 'Tags', model: 'Model' };
+const ORIGINS: Record<Edge['origin'], Phrase> = { link: 'Links', tag: 'Tags', text: 'Names', model: 'Model' };
 
 interface Props extends Pick<Context, 'noteHref'> {
   data: GraphData;
@@ -17,7 +17,11 @@ interface Props extends Pick<Context, 'noteHref'> {
 
 export function Explorer({ data, start, noteHref, head }: Props) {
   const graph = useMemo(() => indexGraph(data), [data]);
-  const [filter, setFilter] = useState<Filter>({ origins: ['link', 'tag', 'model'], relation: '', focus: start });
+  const [filter, setFilter] = useState<Filter>({
+    origins: ['link', 'tag', 'text', 'model'],
+    relation: '',
+    focus: start,
+  });
   const [edge, setEdge] = useState<Edge | undefined>(undefined);
   const [search, setSearch] = useState('');
   const node = graph.nodes.get(filter.focus ?? '');

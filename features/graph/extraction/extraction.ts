@@ -1,24 +1,13 @@
 import { fold } from '../../../platform/text/fold.ts';
 
-export const ENTITY_KINDS = ['person', 'organization', 'place', 'tool', 'work', 'event', 'concept'] as const;
+/** The kind of an entity of which the text does not say what it is. */
+export const GENERIC_KIND = 'entity';
 
-/** Stands in for a kind that the model left out or made up. */
-export const GENERIC_KIND = 'concept';
+export const FOUND_BY = ['title', 'alias', 'link', 'emphasis', 'name', 'phrase', 'model'] as const;
+export type FoundBy = (typeof FOUND_BY)[number];
 
-export const RELATIONS = [
-  'is_a',
-  'part_of',
-  'uses',
-  'depends_on',
-  'causes',
-  'contradicts',
-  'created_by',
-  'located_in',
-  'related_to',
-] as const;
-
-/** Stands in for a type that the text does not state. */
-export const GENERIC_RELATION = 'related_to';
+/** The source of a relation that a note states of its own subject, as in "Lives in Oslo." */
+export const THE_NOTE = '';
 
 export interface ExtractedEntity {
   key: string;
@@ -26,10 +15,11 @@ export interface ExtractedEntity {
   label: string;
   kind: string;
   quote: string;
+  foundBy: FoundBy;
 }
 
 export interface ExtractedRelation {
-  /** The key of one of the extraction's entities, as is `target`. */
+  /** `THE_NOTE`, or like `target` the key of one of the extraction's entities. */
   source: string;
   relation: string;
   target: string;
@@ -40,12 +30,6 @@ export interface ExtractedRelation {
 export interface Extraction {
   entities: ExtractedEntity[];
   relations: ExtractedRelation[];
-}
-
-/** What the model claims, before any of it is believed. */
-export interface Claims {
-  entities: { name: string; kind: string }[];
-  relations: { source: string; relation: string; target: string }[];
 }
 
 /** `Redis` and `redis` are one entity. */

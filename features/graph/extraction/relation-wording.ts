@@ -1,60 +1,93 @@
-import { plainText } from '../../../platform/markdown/plain-text.ts';
-import { fold } from '../../../platform/text/fold.ts';
-import { addsNegation } from '../../../platform/text/support.ts';
+const MADE = `(?:creat|found|develop|design|invent|direct|produc|compos|publish|record|author|establish|propos|coin|\
+introduc|releas|perform|paint|manufactur|maintain)ed|made|built|written|sung`;
+const MADE_IN_CHINESE = '创[建立办作造]|发明|设计|开发|提出|编写|建立|制作';
+const ROLE = '(?: as (?:an? |the )?[a-z]+(?: [a-z]+){0,2})?';
+const WHEN = String.raw`(?: (?:in|on) [\w ,]{0,16}\d{4})?`;
 
-const MADE = `creat|found|develop|design|invent|direct|produc|compos|publish|record|author|launch|establish|propos|coin|\
-introduc|releas|perform|paint|manufactur|maintain`;
-const MADE_IN_CHINESE = '创[建立办作造]|发明|设计|开发|提出|编写|[写著]了|建立|制作';
-/** What may stand between a verb and the name that it leads to. */
-const FEW_WORDS = String.raw`(?: [\p{L}\p{N}'-]+){0,4}`;
-
-const ending = (english: string, chinese: string) =>
-  new RegExp(String.raw`(?:\b(?:${english})(?: the| an?)?|(?:${chinese})(?:了|一[个种款名位])?)$`, 'u');
-
-/** How the words between two names end when they state a relation: of the first name to the second, and the other way. */
-const WORDINGS: Record<string, [forward: RegExp, backward?: RegExp]> = {
-  is_a: [
-    ending(`(?:is|are|was|were|as) an?${FEW_WORDS}|are|is|(?:kind|type|form)s? of|(?<=, )an?`, '是|成为|作为'),
-    ending('such as|like|called|named', '例如|比如'),
-  ],
-  part_of: [
-    ending('(?:part|member|component|module|division|subset|subsidiary|branch)s? of|belong(?:s|ed)? to', '属于'),
-    ending('includ(?:es?|ed|ing)|contains?|comprises?|consists? of', '包[括含]'),
-  ],
-  uses: [
-    ending(`us(?:es?|ing)${FEW_WORDS}|used|(?:built|runs?) (?:with|on)|written in|powered by`, '[使采利]?用'),
-    ending('used (?:by|in)|powers', '用于'),
-  ],
-  depends_on: [
-    ending('(?:depend(?:s|ed|ent)?|rel(?:y|ies|ied)|based) (?:up)?on|needs?|requires?', '依赖于?|需要|基于|取决于'),
-    ending('(?:needed|required) (?:by|for)', '支撑'),
-  ],
-  causes: [
-    ending('cause[sd]?|(?:leads?|led) to|result(?:s|ed)? in|triggers?', '导致|引[起发]|造成'),
-    ending('caused by|due to|because of|results? from', '由于|因为|源于'),
-  ],
-  contradicts: [ending('contradicts?|conflicts? with|opposes?|refutes?|unlike|contrary to', '反驳|反对|违背')],
-  created_by: [
-    ending(`(?:(?:${MADE})ed|made|built|written)${FEW_WORDS} by${FEW_WORDS}|(?<=^|is an? .*)by${FEW_WORDS}`, '由'),
-    ending(
-      `(?:${MADE})(?:ed|e?s)|made|built|wrote|(?:author|creator|founder|inventor) of`,
-      `(?:${MADE_IN_CHINESE})的?`,
-    ),
-  ],
-  located_in: [ending('in|at|inside|within', '位于|坐落[于在]|在')],
-};
-
-/**
- * Whether the words between two names state this relation, and which way it then runs. A small model picks types
- * almost at random, and turns them round.
- */
-export function directionOf(relation: string, between: string): 'forward' | 'backward' | undefined {
-  const words = fold(plainText(between).replace(/[[\]*_`"“”「」《》]/g, ''));
-  // Another sentence may well have another subject.
-  if (addsNegation(words, '') || /[.!?;] |[。！？；]/.test(words)) return undefined;
-  // As in "Lyon, France".
-  if (relation === 'located_in' && words === ',') return 'forward';
-  const [forward, backward] = WORDINGS[relation] ?? [];
-  if (backward?.test(words)) return 'backward';
-  return forward?.test(words) ? 'forward' : undefined;
+export interface Wording {
+  relation: string;
+  /** How the words before a name end when they make it the object. */
+  before: RegExp;
+  /** What must follow that name. */
+  after?: RegExp;
+  /** The relation runs from the object to the subject. */
+  backward?: boolean;
+  /** It is no verb of its own, and describes what stands before it: "a village in". */
+  describes?: boolean;
 }
+
+function wording(relation: string, english: string, chinese: string, rest: Partial<Wording> = {}): Wording {
+  const ways = [
+    english && String.raw`\b(?:${english})(?: the| an?)? `,
+    chinese && `(?:${chinese})(?:了|一[个种款名位])? ?`,
+  ];
+  return { relation, before: new RegExp(`(?:${ways.filter(Boolean).join('|')})$`, 'i'), ...rest };
+}
+
+const [backward, describes] = [true, true];
+
+/** The first that fits counts. */
+export const WORDINGS: Wording[] = [
+  wording(
+    'works_at',
+    `(?:work(?:s|ed|ing)?${ROLE} (?:at|for))|employed (?:by|at)|joined`,
+    '就职于|任职于|供职于|入职|加入',
+  ),
+  wording('works_at', '', '在', { after: /^ ?(?:工作|上班|任职|实习|[当做])/ }),
+  wording('works_at', '(?:is|was) (?:now )?(?:an?|the|our|my) (?:[a-z]+ )?[a-z]+(?:er|or|ist|ague|ent) at', ''),
+  wording(
+    'lives_in',
+    '(?:live[sd]?|living|resides?|settled|based) in|(?:moved|relocated) to',
+    '居?住在|定居[在于]?|搬[到去]',
+  ),
+  wording('born_in', `born(?: and raised)?${WHEN} in`, '出?生于|出生在'),
+  wording('knows', 'knows?|met(?: with)?|friends with|friend of|married(?: to)?', '认识'),
+  wording('works_with', 'work(?:s|ed|ing)? with|colleague of', ''),
+  wording('reports_to', 'reports? to', '汇报给'),
+  wording('prefers', 'prefer(?:s|red)?(?: using| to use)?|likes|loves', '(?:喜欢|偏[好爱])用?'),
+  wording(
+    'decided',
+    'decided (?:on|to (?:use|adopt|go with|(?:switch|move|migrate) to))|chose|picked|settled on|opted for|switched to',
+    '决定(?:[使采改]?用|选择?)|选[择定用]了|改用',
+  ),
+  wording('created_by', `(?:${MADE})(?: and [a-z]+)?${WHEN} by(?: [a-z-]+){0,2}`, '', { describes }),
+  wording('created_by', '(?:album|song|single|book|novel|film|essay|paper|poem|play) by(?: [a-z-]+){0,2}', '', {
+    describes,
+  }),
+  wording('created_by', '', '是?由', { after: new RegExp(`^ ?(?:${MADE_IN_CHINESE})`) }),
+  wording(
+    'created_by',
+    '(?:creat|found|invent|coin|design|develop)ed|wrote|(?:author|creator|founder|inventor) of',
+    `(?:${MADE_IN_CHINESE}|写)了`,
+    { backward },
+  ),
+  wording('part_of', '(?:part|member|component|module|division|subset|subsidiary|branch|tributary) of', '', {
+    describes,
+  }),
+  wording('part_of', 'belongs? to', '隶?属于'),
+  wording('part_of', 'comprises|consists of', '', { backward }),
+  wording('depends_on', '(?:depends?|rel(?:y|ies)|(?:is|are) based) (?:up)?on|needs|requires', '依赖于?|基于|取决于'),
+  wording('uses', '(?:is|are) used (?:by|in)', '', { backward }),
+  wording('uses', 'uses?|(?:is|are) (?:using|built (?:with|on)|written in|powered by)|runs on', '[使采]用'),
+  wording('causes', '(?:is|are|was) caused by|results from', '源于', { backward }),
+  wording('causes', 'cause[sd]?|(?:leads?|led) to|results in', '导致|引[起发]|造成'),
+  wording('contradicts', 'contradicts|conflicts with|refutes', '反驳|违背'),
+  wording(
+    'located_in',
+    `(?:(?:located|situated|headquartered|is|lies) (?:in|within)|\
+(?:village|community|company|township|town|city|municipality|district|county|province|region|river|lake|mountain|island|park|station|school|university|\
+museum|restaurant|café|office)(?: located| situated| based)? (?:in|of))\
+(?: (?:the )?(?:(?:north|south|east|west|central)[a-z-]*|(?:[a-z]+ ){1,2}of))?`,
+    '',
+    { describes },
+  ),
+  wording('located_in', '', '位于|坐落[于在]'),
+  wording('is_a', '(?:is|are) (?:(?:an?|one) (?:kind|type|form|example) of|an?(?= $))', '是一[种个款]', {
+    after: /^(?:$|[.,;:。，；]| ?\(| (?:that|which|for|where|in|with)\b)/,
+  }),
+];
+
+/** What a sentence says of its subject and another name, in words that state no relation of the list. */
+export const RELATED: Wording = { relation: 'related_to', before: /$/ };
+
+export const RELATIONS = [...new Set([...WORDINGS, RELATED].map(({ relation }) => relation))];

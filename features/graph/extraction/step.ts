@@ -1,11 +1,14 @@
-import type { Step } from '../../../activities/job.ts';
+import type { Scope, Step } from '../../../activities/job.ts';
 import { recipeOf } from '../../../activities/worklist.ts';
+import type { Sql } from '../../../platform/db/database.ts';
 import { plainText } from '../../../platform/markdown/plain-text.ts';
 import { modelOf, type Settings, signalGapMs } from '../../../platform/settings.ts';
 import { graphifyPrompt } from '../graphify/prompt.ts';
 import type { GraphRecipe } from '../states-store.ts';
-import { graphPrompt } from './prompt.ts';
-import { chunkText, saveExtraction, unextractedChunks } from './store.ts';
+import type { Extraction } from './extraction.ts';
+import { namesPrompt, relationsPrompt } from './prompt.ts';
+import { readChunk } from './reading.ts';
+import { chunkText, EVERY_CHUNK, hasExtraction, saveExtraction, unextractedChunks, WORTH_ASKING } from './store.ts';
 
 export const GRAPH_JOB = 'graph-evolve';
 
@@ -14,24 +17,36 @@ export const NOTHING = { entities: [], relations: [] };
 /** Shown a chunk of nothing but images and addresses, a model makes names up, and the chunk would be set aside. */
 export const hasWords = (chunk: string) => /\p{L}/u.test(plainText(chunk));
 
-/** One model call for each chunk of text, whichever notes hold it. */
+const chunksDue =
+  (which: Sql) =>
+  ({ user, recipe, run, settings }: Scope) =>
+    unextractedChunks(user, recipe, run?.started_at ?? null, signalGapMs(settings), which);
+
+/** At most one model call for each chunk of text, whichever notes hold it. */
 export const extract: Step = {
   name: 'extract',
   executor: 'model',
-  prompts: [graphPrompt],
+  prompts: [relationsPrompt, namesPrompt],
   keyedByInput: true,
-  due: ({ user, recipe, run, settings }) =>
-    unextractedChunks(user, recipe, run?.started_at ?? null, signalGapMs(settings)),
+  due: chunksDue(WORTH_ASKING),
 
-  async run({ user, id: hash }, { db, recipe, ask, commit }) {
+  async run({ user, id: hash }, { db, services, model, recipe, signal, ask, commit }) {
+    async function answerFor(text: string): Promise<Extraction> {
+      const { claims, needsNames } = readChunk(text);
+      if (needsNames) return ask(namesPrompt, text);
+      if (claims.length > 0) return ask(relationsPrompt, claims);
+      // Without a model to read the rest, a graph stays as the earlier one left it.
+      if (await hasExtraction(db, user, hash)) await services.gate.inspect(model, signal);
+      return NOTHING;
+    }
     const text = await chunkText(db, user, hash);
-    const found = text && (hasWords(text) ? await ask(graphPrompt, text) : NOTHING);
+    const found = text && (await answerFor(text));
     await commit(async (tx) => ({ processed: found ? await saveExtraction(tx, user, hash, recipe, found) : 0 }));
   },
 };
 
-/** The same chunks under graphify's recipe. They are read many at a time by `graphifyActivity`, and not by `run`. */
-export const graphifyStep: Step = { ...extract, prompts: [graphifyPrompt] };
+/** Every chunk, under graphify's recipe. They are read many at a time by `graphifyActivity`, and not by `run`. */
+export const graphifyStep: Step = { ...extract, prompts: [graphifyPrompt], due: chunksDue(EVERY_CHUNK) };
 
 export function extractorOf(settings: Settings): Step {
   return settings.graphifyProgram ? graphifyStep : extract;

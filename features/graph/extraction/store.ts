@@ -2,14 +2,33 @@ import { milliseconds, type Queryable, type Sql, sql } from '../../../platform/d
 import { isSwitchedOn, type Switches } from '../../../platform/db/users.ts';
 import type { Extraction } from './extraction.ts';
 
-/** A user's chunks that have no result from this recipe. A note that is still being typed waits for `settleMs`. */
-export function unextractedChunks(user: string | null, recipe: string, begunAt: Date | null, settleMs: number): Sql {
+/** How many questions the chunk `c` has for the model. Null until its names have been found. */
+const QUESTIONS = sql`(SELECT questions FROM nightloom.chunk_names k WHERE k.user_id = c.user_id AND k.chunk_hash = c.hash)`;
+
+export const EVERY_CHUNK = sql`true`;
+
+/** An earlier answer is replaced even where nothing is left to ask. */
+export const WORTH_ASKING = sql`(${QUESTIONS} IS DISTINCT FROM 0
+  OR EXISTS (SELECT FROM nightloom.extractions e WHERE e.user_id = c.user_id AND e.chunk_hash = c.hash))`;
+
+/**
+ * A user's chunks that have no result from this recipe, weighed by their questions and by the links to their notes. A
+ * note that is still being typed waits for `settleMs`.
+ */
+export function unextractedChunks(
+  user: string | null,
+  recipe: string,
+  begunAt: Date | null,
+  settleMs: number,
+  which: Sql,
+): Sql {
   return sql`
     SELECT DISTINCT ON (c.hash) ${user}::text AS user_id, c.hash AS item, n.id AS note_id, n.fresh,
       n.written_at AS since, n.updated_at AS dated,
+      coalesce(${QUESTIONS}, 1) * (SELECT 1 + count(*) FROM nightloom.graph_links WHERE target_id = n.id) AS weight,
       CASE WHEN n.written_at > ${begunAt} THEN n.written_at + ${milliseconds(settleMs)} END AS not_before
     FROM nightloom.note_chunks c JOIN nightloom.eligible_notes n ON n.id = c.note_id
-    WHERE c.user_id = ${user} AND n.user_id = ${user} AND NOT EXISTS (
+    WHERE c.user_id = ${user} AND n.user_id = ${user} AND ${which} AND NOT EXISTS (
       SELECT FROM nightloom.extractions e WHERE e.user_id = ${user} AND e.chunk_hash = c.hash AND e.recipe = ${recipe})
     ORDER BY c.hash, n.fresh DESC, n.written_at, n.id`;
 }
@@ -33,16 +52,25 @@ export async function eligibleChunks(db: Queryable, user: string | null, hashes:
 export async function provisionalNames(db: Queryable, user: string | null, hashes: string[]) {
   const counts = await db.rows<{ hash: string; names: number }>(sql`
     SELECT chunk_hash AS hash, count(DISTINCT target) AS names FROM nightloom.graph_facts f
-    WHERE user_id = ${user} AND chunk_hash = ANY (${hashes}) AND relation = 'mentions' AND NOT EXISTS (
+    WHERE user_id = ${user} AND chunk_hash = ANY (${hashes}) AND found_by = 'model' AND NOT EXISTS (
       SELECT FROM nightloom.extractions e
-      WHERE e.user_id = ${user} AND e.chunk_hash = f.chunk_hash AND e.result -> 'entities' <> '[]')
+      WHERE e.user_id = ${user} AND e.chunk_hash = f.chunk_hash)
     GROUP BY chunk_hash`);
   return new Map(counts.map(({ hash, names }) => [hash, names]));
 }
 
-/** Returns 0 when another run was first, or the text has left the user's notes meanwhile. */
+export async function hasExtraction(db: Queryable, user: string | null, hash: string): Promise<boolean> {
+  return Boolean(
+    await db.first(sql`SELECT FROM nightloom.extractions WHERE user_id = ${user} AND chunk_hash = ${hash}`),
+  );
+}
+
+/** Replaces the answers of other models and prompts. Returns 0 when another run was first, or the text has left the user's notes meanwhile. */
 export function saveExtraction(tx: Queryable, user: string | null, hash: string, recipe: string, result: Extraction) {
   return tx.run(sql`
+    WITH replaced AS (
+      DELETE FROM nightloom.extractions WHERE user_id = ${user} AND chunk_hash = ${hash} AND recipe <> ${recipe}
+    )
     INSERT INTO nightloom.extractions (user_id, chunk_hash, recipe, result)
     SELECT user_id, hash, ${recipe}, ${JSON.stringify(result)} FROM nightloom.note_chunks
     WHERE user_id = ${user} AND hash = ${hash} LIMIT 1 ON CONFLICT DO NOTHING`);
@@ -58,6 +86,9 @@ export async function forgetMarks(db: Queryable, runId: number): Promise<void> {
  * logged or parsed nothing goes, since it may be the same text under a new key.
  */
 export async function pruneExtractions(tx: Queryable, user: string): Promise<void> {
+  const isUnused = sql`NOT EXISTS (
+    SELECT FROM nightloom.note_chunks c JOIN nightloom.shown_notes n ON n.id = c.note_id
+    WHERE c.user_id = ${user} AND c.hash = e.chunk_hash AND NOT n.index_only)`;
   await tx.run(sql`
     WITH settled AS (
       SELECT WHERE NOT EXISTS (SELECT FROM nightloom.outbox WHERE user_id = ${user})
@@ -70,9 +101,9 @@ export async function pruneExtractions(tx: Queryable, user: string): Promise<voi
         SELECT FROM nightloom.graph_facts f CROSS JOIN LATERAL (VALUES (f.source), (f.target)) ends (node)
         WHERE f.user_id = ${user} AND ends.node = c.node)
     ), results AS (
-      DELETE FROM nightloom.extractions e USING settled WHERE user_id = ${user} AND NOT EXISTS (
-        SELECT FROM nightloom.note_chunks c JOIN nightloom.shown_notes n ON n.id = c.note_id
-        WHERE c.user_id = ${user} AND c.hash = e.chunk_hash AND NOT n.index_only)
+      DELETE FROM nightloom.extractions e USING settled WHERE user_id = ${user} AND ${isUnused}
+    ), names AS (
+      DELETE FROM nightloom.chunk_names e USING settled WHERE user_id = ${user} AND ${isUnused}
     )
     INSERT INTO nightloom.graph_states (user_id, pruned_seq)
     SELECT user_id, seq FROM settled, nightloom.user_heads WHERE user_id = ${user}

@@ -1,7 +1,6 @@
 import { z } from 'zod';
-import { plainText } from '../../../platform/markdown/plain-text.ts';
-import { type ExtractedRelation, type Extraction, entityKey, GENERIC_KIND } from '../extraction/extraction.ts';
-import { ground } from '../extraction/grounding.ts';
+import { type ExtractedRelation, type Extraction, entityKey } from '../extraction/extraction.ts';
+import { groundNames } from '../extraction/grounding.ts';
 
 export const GRAPHIFY_VERSION = '0.9.113';
 export const GRAPHIFY_PACKAGE = `graphifyy[ollama]==${GRAPHIFY_VERSION}`;
@@ -53,8 +52,11 @@ export function fragmentsOf(json: unknown): Map<string, Fragment> {
 
 /** Keeps the labels that the chunk contains, and the edges between them. Throws `BadAnswer` when it contains none. */
 export function groundFragment({ nodes, edges }: Fragment, chunk: string): Extraction {
-  const claimed = nodes.map(({ label }) => ({ name: label, kind: GENERIC_KIND }));
-  const { entities } = ground({ entities: claimed, relations: [] }, chunk, plainText(chunk));
+  const entities = groundNames(
+    nodes.map(({ label }) => label),
+    chunk,
+    'concept',
+  );
   const keys = new Map(nodes.map(({ id, label }) => [id, entities.find(({ key }) => key === entityKey(label))?.key]));
   const relations = edges.flatMap((edge): ExtractedRelation[] => {
     const [source, target] = [keys.get(edge.source), keys.get(edge.target)];

@@ -1,11 +1,16 @@
 import { z } from 'zod';
 import type { Prompt } from '../../../models/prompt.ts';
-import { graphBounds, MAX_ENTITIES, MAX_RELATIONS } from '../bounds.ts';
-import { MAX_NAME_CHARS } from '../extraction/entity-names.ts';
+import { sentencesIn, wordsOf } from '../../../platform/text/words.ts';
+import { MAX_NAME_CHARS } from '../names/entity-names.ts';
+import { mentionsIn, namesAmong } from '../names/names.ts';
 import { type Fragment, GRAPHIFY_RELATIONS, GRAPHIFY_VERSION, groundFragment } from './fragments.ts';
 
 const MAX_NODES = 12;
 const MAX_EDGES = 10;
+const FEWEST_NODES = 3;
+const SPARE_NODES = 2;
+/** An ideograph counts as a word. */
+const WORDS_FOR_A_NODE = 12;
 
 const REMINDER = 'List the people, things and concepts that this source names. Copy each label exactly from it.';
 
@@ -21,11 +26,9 @@ const schemaOf = (mostNodes: number, mostEdges: number) =>
 /** A small model fills both lists with repeats, so a short document gets less room. */
 function schemaFor(message: string) {
   const document = /<untrusted_source\b[^>]*>(.*)<\/untrusted_source>/s.exec(message)?.[1] ?? message;
-  const { mostEntities, mostRelations } = graphBounds(document);
-  return schemaOf(
-    mostEntities < MAX_ENTITIES ? mostEntities : MAX_NODES,
-    mostRelations < MAX_RELATIONS ? mostRelations : MAX_EDGES,
-  );
+  const names = namesAmong(mentionsIn(document)).length;
+  const nodes = Math.max(names + SPARE_NODES, Math.ceil(wordsOf(document).length / WORDS_FOR_A_NODE), FEWEST_NODES);
+  return schemaOf(Math.min(nodes, MAX_NODES), Math.min(sentencesIn(document).length + 1, MAX_EDGES));
 }
 
 /** graphify's own question, which brings its `system` with it, held to the part of its schema that the graph uses. */

@@ -3,7 +3,7 @@ import type { Span } from './mentions.ts';
 export const MAX_QUOTE_CHARS = 300;
 
 /** A sentence, and the number of the paragraph, heading, list item or table row that holds it. */
-interface Sentence extends Span {
+export interface Sentence extends Span {
   block: number;
 }
 
@@ -19,7 +19,7 @@ const SENTENCE_END = /[。！？]+[”’」』）*_]*\s*|(?<!\b(?:e\.g|i\.e|vs|
  * It gives nothing for a span that is too long, leaves its block or takes in a third sentence.
  */
 export function quoter(chunk: string): (span: Span) => string | undefined {
-  const sentences = blocksOf(chunk).flatMap((block, index) => sentencesOf(chunk, block, index));
+  const sentences = sentencesOf(chunk);
   return (span) => {
     if (span.end - span.start > MAX_QUOTE_CHARS) return undefined;
     const index = sentences.findIndex(({ start, end }) => start <= span.start && span.start < end);
@@ -28,6 +28,10 @@ export function quoter(chunk: string): (span: Span) => string | undefined {
     if (!first || !last || first.block !== last.block) return undefined;
     return excerpt(chunk, { start: first.start, end: last.end }, span);
   };
+}
+
+export function sentencesOf(chunk: string): Sentence[] {
+  return blocksOf(chunk).flatMap((block, index) => sentencesOfBlock(chunk, block, index));
 }
 
 function blocksOf(chunk: string): Span[] {
@@ -50,7 +54,7 @@ function blocksOf(chunk: string): Span[] {
   return blocks;
 }
 
-function sentencesOf(chunk: string, { start, end }: Span, block: number): Sentence[] {
+function sentencesOfBlock(chunk: string, { start, end }: Span, block: number): Sentence[] {
   const stops = [...chunk.slice(start, end).matchAll(SENTENCE_END)].map((stop) => start + stop.index + stop[0].length);
   return [start, ...stops].map((from, index) => ({ start: from, end: stops[index] ?? end, block }));
 }

@@ -5,7 +5,7 @@ export const MAX_NAME_CHARS = 60;
 const MAX_NAME_WORDS = 6;
 const MAX_NAME_IDEOGRAPHS = 14;
 
-export const MONTHS = 'january|february|march|april|may|june|july|august|september|october|november|december';
+const MONTHS = 'january|february|march|april|may|june|july|august|september|october|november|december';
 /** Each holds a digit, so that April may be a person. */
 const DATE = new RegExp(
   String.raw`^(?=.*\d)(?:\d(?:st|nd|rd|th)?|(?<=\d{3}0)s|${MONTHS}|of|the|century|世纪|年代|[ ,–-])+$`,

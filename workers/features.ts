@@ -6,6 +6,7 @@ const FEATURES: { default: Feature }[] = await Promise.all([
   import('../features/search/index.ts'),
   import('../features/tags-titles/index.ts'),
   import('../features/lint/index.ts'),
+  import('../features/suggestions/index.ts'),
   import('../features/documents/index.ts'),
   import('../features/dedupe/index.ts'),
   import('../features/digests/index.ts'),

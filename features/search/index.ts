@@ -11,6 +11,7 @@ export { type FoundMessage, recalledMessage } from './messages/shape.ts';
 export { filterOf, MAX_QUERY_CHARACTERS, type SearchQuery, type SearchResult, searchNotes } from './operations.ts';
 export { type Filter, foldable, passes } from './results-store.ts';
 export { searchIndex } from './search-index-job.ts';
+export { termOf } from './search-terms.ts';
 export { memory, memoryFilter, next, notice, paging } from './tool-shapes.ts';
 
 export default {

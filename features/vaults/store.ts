@@ -25,6 +25,7 @@ export interface VaultStatus {
   scanned_at: Date | null;
   held: string | null;
   watched: boolean;
+  editable: boolean;
   watch_error: string | null;
   unmatched_patterns: string[];
   problems: FileProblem[];
@@ -66,7 +67,9 @@ export async function changeVault(db: Database, vault: Vault, work: (tx: Queryab
 }
 
 export function moveVault(tx: Queryable, vault: Vault, folder: string) {
-  return tx.run(sql`UPDATE nightloom.vaults SET folder = ${folder}, identity = NULL WHERE id = ${vault.id}`);
+  return tx.run(
+    sql`UPDATE nightloom.vaults SET folder = ${folder}, identity = NULL, editable = false WHERE id = ${vault.id}`,
+  );
 }
 
 export function setCopySpan(tx: Queryable, vault: Vault, { from, to }: { from: Date; to: Date }) {
@@ -91,6 +94,20 @@ export async function rememberVault(db: Queryable, { user, folder }: VaultPlace)
   );
 }
 
+export function setEditable(db: Queryable, { user, folder }: VaultPlace, editable: boolean) {
+  return db.run(sql`UPDATE nightloom.vaults SET editable = ${editable} WHERE user_id = ${user} AND folder = ${folder}`);
+}
+
+/** A note's file, for a transaction that may change both. A pass that has read the file by now has to plan again. */
+export async function holdFile(tx: Queryable, user: string, noteId: number) {
+  await lock(tx, `vaults:${user}`);
+  return tx.first<{ folder: string; path: string; editable: boolean }>(sql`
+    UPDATE nightloom.vaults v SET version = version + 1
+    FROM nightloom.notes n JOIN nightloom.vault_files f ON f.note_id = n.id
+    WHERE n.id = ${noteId} AND v.user_id = n.user_id AND 'vault:' || v.id = n.source
+    RETURNING v.folder, f.path, v.editable`);
+}
+
 export function setWatchError(db: Queryable, { user, folder }: VaultPlace, error: string | null) {
   return db.run(sql`
     UPDATE nightloom.vaults SET watch_error = ${error}
@@ -102,8 +119,8 @@ export function dropVault(db: Database, { user, folder }: VaultPlace, { deleteNo
   return db.transaction(async (tx) => {
     await lock(tx, `vaults:${user}`);
     const { id, source } = await tx.one<{ id: number; source: string }>(sql`
-      UPDATE nightloom.vaults SET watched = false, dropped = true, watch_error = NULL, held = NULL, unmatched_patterns = '{}',
-        version = version + 1
+      UPDATE nightloom.vaults SET watched = false, dropped = true, editable = false, watch_error = NULL, held = NULL,
+        unmatched_patterns = '{}', version = version + 1
       WHERE user_id = ${user} AND folder = ${folder} RETURNING id, 'vault:' || id AS source`);
     if (!deleteNotes) return 0;
     await tx.run(sql`DELETE FROM nightloom.vaults WHERE id = ${id}`);
@@ -158,7 +175,7 @@ export async function refusedDocuments(db: Queryable, vault: Vault): Promise<Map
 
 export function listVaults(db: Queryable): Promise<VaultStatus[]> {
   return db.rows(sql`
-    SELECT v.user_id AS "user", v.folder, v.scanned_at, v.held, v.watched, v.watch_error, v.unmatched_patterns,
+    SELECT v.user_id AS "user", v.folder, v.scanned_at, v.held, v.watched, v.editable, v.watch_error, v.unmatched_patterns,
       (SELECT count(*) FROM nightloom.notes n WHERE n.user_id = v.user_id AND n.source = 'vault:' || v.id) AS notes,
       (SELECT coalesce(jsonb_agg(to_jsonb(p) - 'vault_id' - 'stamp' ORDER BY p.refused DESC, p.path), '[]')
         FROM nightloom.vault_problems p WHERE p.vault_id = v.id) AS problems

@@ -10,6 +10,8 @@ export interface InlineListener {
   /** A stretch that a reader of the note never sees. */
   hidden(span: Span): void;
   warning(message: string): void;
+  /** Any stretch that the scan steps over: the above, and code, mathematics, HTML tags and escapes. */
+  markup?(span: Span): void;
 }
 
 // Every pattern stops at the next opener of its kind or at a fixed length, which keeps the scan linear.
@@ -60,7 +62,9 @@ class InlineScanner {
         this.openBrackets = [];
       }
       const code = literal[nextLiteral];
-      found = this.match(TRIGGER, code && code.start <= at ? code.end : this.step(found[0], at));
+      const end = code && code.start <= at ? code.end : this.step(found[0], at);
+      if (end > at + 1) this.listener.markup?.({ start: at, end });
+      found = this.match(TRIGGER, end);
     }
   }
 

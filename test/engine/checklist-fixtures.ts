@@ -93,6 +93,15 @@ export const FIXTURES: Record<string, () => Fixture | Promise<Fixture>> = {
     results: async (app, user) => (await items(app, `users/${user}/lint`)).flatMap(({ target }) => target ?? []),
   }),
 
+  'link-suggestions': () => ({
+    step: 'suggest',
+    make: ({ db }, { user, word }) =>
+      db.run(sql`
+        INSERT INTO nightloom.notes (user_id, key, body)
+        SELECT ${user}::text, ${`${word}s.md`}, '' WHERE ${word} NOT IN ('Hemlock', 'Wolfsbane')`),
+    results: async (app, user) => (await items(app, `users/${user}/suggestions`)).flatMap(({ mends }) => mends ?? []),
+  }),
+
   // Each note gets a later one in other words, and both have lain for longer than a night.
   dedupe: () => ({
     step: 'judge',

@@ -40,6 +40,7 @@ export const WITHHELD: Record<string, string> = {
   'plugin_syncs.claim': 'would let a sync that began before the restore write after it',
   'sync_operations.rescued': "would raise an alert about the source's triggers",
   'user_plugins.secrets': 'only the plugin may read them',
+  'vaults.editable': 'only the owner of this machine can allow edits to its files',
 };
 
 export const NOTES = 'notes.id';
@@ -76,6 +77,10 @@ export const BUILT_FROM_IDS: Record<string, [id: string, value: (shift: number) 
   'note_heads.indexed': [
     NOTES,
     (shift) => `CASE WHEN t.indexed = t.note_id || t.content_hash THEN t.note_id + ${shift} || t.content_hash END`,
+  ],
+  'note_heads.named': [
+    NOTES,
+    (shift) => `CASE WHEN t.named = t.note_id || t.content_hash THEN t.note_id + ${shift} || t.content_hash END`,
   ],
   'feeds.folder': ['feeds.id', () => 'coalesce(t.folder, t.id::text)'],
 };

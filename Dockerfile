@@ -21,6 +21,8 @@ COPY --from=build /app/platform/db/migrations platform/db/migrations
 COPY --from=build /app/plugins plugins
 COPY --from=build /app/examples examples
 ENV NODE_ENV=production NIGHTLOOM_HOME=/var/lib/nightloom NIGHTLOOM_HOST=0.0.0.0 NIGHTLOOM_PORT=7723
+# The encoders and their runtime are fetched on first use, and outlive the container in the home's volume.
+ENV NIGHTLOOM_CACHE=/var/lib/nightloom/cache
 USER node
 EXPOSE 7723
 HEALTHCHECK --interval=10s --timeout=5s --start-period=60s \

@@ -100,10 +100,13 @@ async function fetchRest(file: PinnedFile, signal: AbortSignal, onBytes: (had: n
   const dispatcher = new EnvHttpProxyAgent({ headersTimeout: SILENCE_LIMIT_MS, bodyTimeout: SILENCE_LIMIT_MS });
   try {
     const headers = { 'accept-encoding': 'identity', ...(had > 0 && { range: `bytes=${had}-` }) };
-    const { status, ok, body } = await fetch(file.url, { dispatcher, headers, signal });
+    const { status, ok, body, headers: given } = await fetch(file.url, { dispatcher, headers, signal });
     if (!ok || !body) throw new Error(`the answer for ${basename(file.path)} was ${status}`);
     // A server that knows no ranges sends the whole file.
     if (status !== 206) had = 0;
+    // A login page must not replace what was fetched so far, nor another file be fetched whole at every try.
+    const bytes = had + Number(given.get('content-length') ?? file.bytes - had);
+    if (bytes !== file.bytes) throw new Error(`${basename(file.path)} has ${bytes} bytes there, and not ${file.bytes}`);
     const target = createWriteStream(partOf(file), { flags: had > 0 ? 'a' : 'w' });
     async function* counted(parts: AsyncIterable<Uint8Array>) {
       for await (const part of parts) {

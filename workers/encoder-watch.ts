@@ -4,6 +4,8 @@ import { isLeftDeferred } from '../activities/store/runs.ts';
 import { formatBytes } from '../models/downloads.ts';
 import { embedModelOf, forgetRetirement, retireEmbedModel } from '../models/embed-model-store.ts';
 import { ENCODERS, isBuiltIn, ROLES, type Role } from '../models/encoders/catalogue.ts';
+import { installedRuntime } from '../models/encoders/files.ts';
+import { RUNTIME_BYTES, RUNTIME_LABEL } from '../models/encoders/runtime.ts';
 import { ModelUnavailable } from '../models/errors.ts';
 import { clearAbsences, listAbsences, recordAbsence } from '../models/store.ts';
 import { oweWakeup } from '../platform/db/wakeups.ts';
@@ -30,12 +32,17 @@ function keepEncoder(services: Services, jobs: Job[], role: Role, say: Say, sign
   const { name, label, files, loss } = ENCODERS[role];
   let [works, failures, tryAt, said] = [false, 0, 0, ''];
 
+  /** Search does not wait for the embedder while a server's model makes its vectors. */
+  const withLoss = async (cause: string) =>
+    role === 'embedder' && !isBuiltIn(await embedModelOf(services)) ? cause : `${cause} ${loss}`;
+
   async function bring() {
     if (encoders.obstacle(role)?.code === 'model_missing' && settings.downloads && failures === 0) {
       const size = formatBytes(files.weights.bytes + files.tokenizer.bytes);
-      said = `${label} (${size}) is being set up in ${settings.modelCache}.`;
+      const runtime = installedRuntime(settings) ? '' : `, with ${RUNTIME_LABEL} (${formatBytes(RUNTIME_BYTES)})`;
+      said = `${label} (${size}) is being set up in ${settings.modelCache}${runtime}.`;
       say(said);
-      await recordAbsence(db, name, 'model_missing', `${said} ${loss}`);
+      await recordAbsence(db, name, 'model_missing', await withLoss(said));
     }
     await encoders.fetch(role, signal);
     await (role === 'embedder' ? encoders.embed([SAMPLE], { signal }) : encoders.rerank(SAMPLE, [SAMPLE], { signal }));
@@ -47,7 +54,7 @@ function keepEncoder(services: Services, jobs: Job[], role: Role, say: Say, sign
       await bring();
     } catch (error) {
       if (!(error instanceof ModelUnavailable)) throw error;
-      const reason = `${error.message} ${loss}`;
+      const reason = await withLoss(error.message);
       await recordAbsence(db, name, error.code, reason);
       if (reason !== said) say(reason);
       tryAt =

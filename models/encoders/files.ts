@@ -5,7 +5,7 @@ import type { Settings } from '../../platform/settings.ts';
 import { download, hubFile, sha256Of } from '../downloads.ts';
 import { ModelUnavailable } from '../errors.ts';
 import { ENCODERS, type Role } from './catalogue.ts';
-import { bestRuntime, installCommand, installRuntime, RUNTIME_LABEL, runtimeFolder } from './runtime.ts';
+import { installCommand, installRuntime, RUNTIME_LABEL, RUNTIMES, runtimeFolder } from './runtime.ts';
 
 const missing = (message: string) => new ModelUnavailable('model_missing', message);
 
@@ -22,10 +22,11 @@ function pinnedFiles(settings: Settings, role: Role) {
 
 /** The runtime that is installed, beside the operator's models or in the cache. */
 export function installedRuntime({ encoderFolder, modelCache }: Settings) {
-  const runtime = bestRuntime();
-  const folders = [encoderFolder, modelCache].flatMap((models) => (models ? runtimeFolder(models, runtime) : []));
-  const folder = folders.find((each) => existsSync(each));
-  return folder === undefined ? undefined : { folder, runtime };
+  return RUNTIMES.flatMap((runtime) =>
+    [encoderFolder, modelCache].flatMap((models) =>
+      models ? { runtime, folder: runtimeFolder(models, runtime) } : [],
+    ),
+  ).find(({ folder }) => existsSync(folder));
 }
 
 /** What an encoder lacks on this machine, if anything. It takes only a few `stat` calls. */
@@ -40,7 +41,7 @@ export function missingPart(settings: Settings, role: Role): ModelUnavailable | 
   if (downloads) return missing(`${label} has not been fetched yet. \`nightloom up\` fetches it.`);
   const remedy = file
     ? 'Unset that, or set NIGHTLOOM_ENCODERS to a folder that holds it.'
-    : `Unset that, or run \`${installCommand(modelCache, bestRuntime())}\`.`;
+    : `Unset that, or run \`${installCommand(modelCache)}\`.`;
   return missing(`${file ? label : RUNTIME_LABEL} is not on this machine, and NIGHTLOOM_DOWNLOADS is off. ${remedy}`);
 }
 
@@ -49,7 +50,7 @@ export async function fetchParts(settings: Settings, role: Role, signal: AbortSi
   if (!settings.encoders || !settings.downloads) return;
   if (!settings.encoderFolder)
     await download(settings, ENCODERS[role].label, Object.values(pinnedFiles(settings, role)), signal);
-  if (!installedRuntime(settings)) await installRuntime(settings, bestRuntime(), signal);
+  if (!installedRuntime(settings)) await installRuntime(settings, signal);
 }
 
 /** With `discard`, a damaged file in the cache is removed, so that it is fetched again. */

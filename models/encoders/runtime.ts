@@ -12,15 +12,16 @@ import { ModelUnavailable } from '../errors.ts';
 export const RUNTIME_LABEL = 'ONNX Runtime';
 const VERSION = '1.31.1';
 const INSTALL_LIMIT_MS = 30 * MINUTE;
-const UNPACKED_BYTES = 300e6;
+export const RUNTIME_BYTES = 300e6;
 
 /** The first is several times as fast. The second is WebAssembly, and runs wherever Node does. */
 export type Runtime = 'onnxruntime-node' | 'onnxruntime-web';
 
-/** There is no native build for Intel Macs. */
-export function bestRuntime(): Runtime {
-  return process.platform === 'darwin' && process.arch === 'x64' ? 'onnxruntime-web' : 'onnxruntime-node';
-}
+const NATIVE_BUILDS = ['linux-x64', 'linux-arm64', 'darwin-arm64', 'win32-x64', 'win32-arm64'];
+/** Those that may run here, best first. */
+export const RUNTIMES: [Runtime, ...Runtime[]] = NATIVE_BUILDS.includes(`${process.platform}-${process.arch}`)
+  ? ['onnxruntime-node', 'onnxruntime-web']
+  : ['onnxruntime-web'];
 
 export const runtimeFolder = (models: string, runtime: Runtime) =>
   join(models, `${runtime}-${VERSION}-${process.platform}-${process.arch}`);
@@ -29,7 +30,7 @@ export const runtimeFolder = (models: string, runtime: Runtime) =>
 const npmArguments = (folder: string, runtime: Runtime) =>
   ['install', '--prefix', folder, '--ignore-scripts', `${runtime}@${VERSION}`] as const;
 
-export const installCommand = (models: string, runtime: Runtime) =>
+export const installCommand = (models: string, [runtime] = RUNTIMES) =>
   ['npm', ...npmArguments(runtimeFolder(models, runtime), runtime)].join(' ');
 
 /** Two thirds of the native package are for other systems. */
@@ -42,24 +43,34 @@ async function dropOtherSystems(folder: string): Promise<void> {
   }
 }
 
-/** Through npm, so that the operator's registry and proxy apply. The folder appears only once it is whole. */
-export async function installRuntime(settings: Settings, runtime: Runtime, signal: AbortSignal): Promise<void> {
-  const folder = runtimeFolder(settings.modelCache, runtime);
+/** False if it does not load on this system, as with a C library or a processor that is too old for it. */
+async function install(folder: string, runtime: Runtime, signal: AbortSignal): Promise<boolean> {
   const draft = `${folder}.part`;
+  await rm(draft, { recursive: true, force: true });
+  await mkdir(draft, { recursive: true });
+  await requireRoom(draft, RUNTIME_BYTES);
+  await writeFile(join(draft, 'package.json'), '{}');
   // A desktop program starts us without npm on PATH, and npm lies beside node.
   const env = { ...process.env, PATH: [process.env.PATH, dirname(process.execPath)].filter(Boolean).join(delimiter) };
+  const run = (program: string, args: string[]) =>
+    promisify(execFile)(program, args, { cwd: draft, env, signal, timeout: INSTALL_LIMIT_MS });
+  const quietly = ['--global=false', '--no-audit', '--no-fund', '--loglevel=error', '--fetch-retries=0'];
+  await run('npm', [...npmArguments(draft, runtime), ...quietly]);
+  await dropOtherSystems(draft);
+  const loads = await run(process.execPath, ['--require', runtime, '--eval', '0']).then(Boolean, () => false);
+  signal.throwIfAborted();
+  await (loads ? rename(draft, folder) : rm(draft, { recursive: true }));
+  return loads;
+}
+
+/** The best that loads, through npm, so that the operator's registry and proxy apply. Its folder appears only whole. */
+export async function installRuntime(settings: Settings, signal: AbortSignal): Promise<void> {
+  const folderOf = (runtime: Runtime) => runtimeFolder(settings.modelCache, runtime);
   try {
     await trackDownload(settings, RUNTIME_LABEL, signal, async () => {
-      if (existsSync(folder)) return;
-      await rm(draft, { recursive: true, force: true });
-      await mkdir(draft, { recursive: true });
-      await requireRoom(draft, UNPACKED_BYTES);
-      await writeFile(join(draft, 'package.json'), '{}');
-      const quietly = ['--global=false', '--no-audit', '--no-fund', '--loglevel=error', '--fetch-retries=0'];
-      const options = { cwd: draft, env, signal, timeout: INSTALL_LIMIT_MS };
-      await promisify(execFile)('npm', [...npmArguments(draft, runtime), ...quietly], options);
-      await dropOtherSystems(draft);
-      await rename(draft, folder);
+      if (RUNTIMES.some((runtime) => existsSync(folderOf(runtime)))) return;
+      for (const runtime of RUNTIMES) if (await install(folderOf(runtime), runtime, signal)) return;
+      throw new Error('none of its builds loads on this system');
     });
   } catch (error) {
     signal.throwIfAborted();

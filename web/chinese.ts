@@ -127,6 +127,7 @@ export const CHINESE = {
   'Empty note': '空笔记',
   'Duplicate title': '标题重复',
   'Stale digest': '摘要过期',
+  Contradiction: '前后矛盾',
   Dismiss: '忽略',
   Restore: '恢复',
   'Dismiss this rule': '忽略此规则',

@@ -55,7 +55,12 @@ async function list(services: Services, flags: Flags): Promise<void> {
   const query = { ...flags, dismissed: flags.dismissed ?? false };
   if (flags.each) {
     const findings = await listFindings(services, flags.user, query);
-    return show(flags, findings, ({ id, rule, note, target }) => [id, rule, note, target ?? '']);
+    return show(flags, findings, ({ id, rule, note, target, quotes = [] }) => [
+      id,
+      rule,
+      note,
+      [target, ...quotes.map((quote) => `“${quote}”`)].join(' '),
+    ]);
   }
   show(flags, await listTargets(services, flags.user, query), (group) => {
     const named = group.notes.slice(0, NOTES_NAMED).join(', ') + (group.count > NOTES_NAMED ? ', …' : '');

@@ -8,6 +8,8 @@ export interface Finding {
   note: string;
   target: string | null;
   dismissed: boolean;
+  /** Of a contradiction: this note's sentence, and the other's. */
+  quotes?: string[] | undefined;
 }
 
 export interface FindingFilter {
@@ -30,16 +32,20 @@ export const NOTES_IN_A_GROUP = 100;
 /** A broken heading's subject holds its target's id. The link as it is written outlasts a target that goes and returns. */
 const WRITTEN_SUBJECT = sql`CASE WHEN f.rule = 'broken-heading' THEN md5(f.target) ELSE f.subject END`;
 
-/** Read through `eligible_notes`, so that a note's findings go with it before any job has run. */
+/** Read through the views, so that a note's findings, and its side of a contradiction, go with it before any job has run. */
 function shownFindings(user: string): Sql {
   return sql`(
-    SELECT f.*, n.key AS note,
+    SELECT f.id, f.note_id, f.rule, f.subject, coalesce(c.other, f.target) AS target, n.key AS note, c.quotes,
       EXISTS (SELECT FROM nightloom.lint_dismissed_rules r WHERE r.user_id = ${user} AND r.rule = f.rule)
       OR coalesce((SELECT true FROM nightloom.lint_dismissals d
         WHERE d.note_id = f.note_id AND d.rule = f.rule AND d.subject IN (f.subject, ${WRITTEN_SUBJECT}) LIMIT 1), false) AS dismissed
     FROM nightloom.lint_findings f
     CROSS JOIN LATERAL (SELECT key, user_id FROM nightloom.eligible_notes WHERE id = f.note_id LIMIT 1) n
-    WHERE f.user_id = ${user} AND n.user_id = f.user_id
+    LEFT JOIN LATERAL (
+      SELECT coalesce(by_key, by ->> 'conversation') AS other, ARRAY[c.quote, by ->> 'quote'] AS quotes
+      FROM nightloom.statements s JOIN nightloom.contradictions c ON c.earlier_id = s.id
+      WHERE f.rule = 'contradiction' AND s.note_id = f.note_id AND md5(c.subject) = f.subject LIMIT 1) c ON true
+    WHERE f.user_id = ${user} AND n.user_id = f.user_id AND (f.rule <> 'contradiction' OR c.other IS NOT NULL)
   )`;
 }
 
@@ -49,10 +55,11 @@ function matching(user: string, { rule, note, dismissed }: FindingFilter): Sql {
     AND ${rule === undefined ? sql`true` : sql`rule = ${rule}`} AND ${note === undefined ? sql`true` : ofNote}`;
 }
 
-export function listFindings(db: Queryable, user: string, filter: FindingFilter, afterId: number, limit: number) {
-  return db.rows<Finding>(sql`
-    SELECT id, rule, note, target, dismissed FROM ${matching(user, filter)} AND id > ${afterId}
+export async function listFindings(db: Queryable, user: string, filter: FindingFilter, afterId: number, limit: number) {
+  const findings = await db.rows<Finding>(sql`
+    SELECT id, rule, note, target, dismissed, quotes FROM ${matching(user, filter)} AND id > ${afterId}
     ORDER BY id LIMIT ${limit}`);
+  return findings.map(({ quotes, ...finding }): Finding => (quotes ? { ...finding, quotes } : finding));
 }
 
 /** The target that most notes share comes first. */
@@ -109,12 +116,19 @@ export async function dismissRule(db: Queryable, user: string, rule: LintRule, d
  * still have read the old result, and a note may have come while the new one was made.
  */
 export async function clearStaleFindings(tx: Queryable, digestId: number): Promise<void> {
-  await tx.run(sql`
+  const digest = await tx.first<{ user_id: string }>(sql`
     WITH cleared AS (
       DELETE FROM nightloom.lint_findings f USING nightloom.digests d
       WHERE d.id = ${digestId} AND f.user_id = d.user_id AND f.rule = 'stale' AND f.target = d.kind || ' ' || d.period
     )
-    INSERT INTO nightloom.lint_digest_versions AS v (user_id) SELECT user_id FROM nightloom.digests WHERE id = ${digestId}
+    SELECT user_id FROM nightloom.digests WHERE id = ${digestId}`);
+  if (digest) await lintAgain(tx, digest.user_id);
+}
+
+/** For the transaction that changes what lint would find, though it writes no note. */
+export async function lintAgain(tx: Queryable, user: string): Promise<void> {
+  await tx.run(sql`
+    INSERT INTO nightloom.lint_digest_versions AS v (user_id) VALUES (${user})
     ON CONFLICT (user_id) DO UPDATE SET version = v.version + 1`);
   await oweWakeups(tx, 'wiki-lint', 'retry', sql`SELECT NULL::text FROM nightloom.job_states WHERE job = 'wiki-lint'`);
 }

@@ -4,7 +4,7 @@ import { wikiLint } from './job.ts';
 import { lintRoutes } from './routes.ts';
 
 export { asLimit } from './cli.ts';
-export { clearStaleFindings } from './findings-store.ts';
+export { clearStaleFindings, lintAgain } from './findings-store.ts';
 export { LATE_NOTES } from './store.ts';
 
 export default {

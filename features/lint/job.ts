@@ -3,7 +3,8 @@ import { lintUser, usersToLint } from './store.ts';
 
 export const wikiLint = defineJob({
   name: 'wiki-lint',
-  summary: 'Finds broken and ambiguous links, orphans, empty notes, duplicate titles and stale digests.',
+  summary:
+    'Finds broken and ambiguous links, orphans, empty notes, duplicate titles, stale digests and contradictions.',
   triggers: { write: true },
 
   steps: [

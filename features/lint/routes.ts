@@ -11,7 +11,7 @@ const target = z
   .string()
   .nullable()
   .describe(
-    'The link or the title as it is written, or the kind and period of a digest. Null for `orphan` and `empty`.',
+    'The link or the title as it is written, the kind and period of a digest, or the note that disagrees. Null for `orphan` and `empty`.',
   );
 const query = listQuery.extend({
   rule: rule.optional(),
@@ -19,7 +19,14 @@ const query = listQuery.extend({
   dismissed: flag.describe('List the dismissed findings in place of the open ones.'),
 });
 
-const finding = z.object({ id: z.int(), rule, note: z.string(), target, dismissed: z.boolean() });
+const finding = z.object({
+  id: z.int(),
+  rule,
+  note: z.string(),
+  target,
+  dismissed: z.boolean(),
+  quotes: z.array(z.string()).optional().describe("Of a contradiction: this note's sentence, and the other's."),
+});
 const group = z.object({
   rule,
   target,

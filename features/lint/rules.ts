@@ -6,6 +6,7 @@ export const LINT_RULES = [
   'empty',
   'duplicate-title',
   'stale',
+  'contradiction',
 ] as const;
 
 export type LintRule = (typeof LINT_RULES)[number];

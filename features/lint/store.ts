@@ -91,6 +91,9 @@ function findingsOf(user: string): Sql {
       FROM nightloom.digests d, concat_ws(' ', d.kind, d.period) name, LATERAL ${LATE_NOTES} late
       WHERE d.user_id = ${user} AND d.result IS NOT NULL
         AND (SELECT user_id = d.user_id FROM nightloom.eligible_notes WHERE id = late.note_id)
+
+      UNION ALL
+      SELECT note_id, 'contradiction', subject, NULL, 0 FROM nightloom.contradictions WHERE user_id = ${user} AND note_id IS NOT NULL
     )
     SELECT DISTINCT ON (1, 2, 3) note_id, rule, md5(subject) AS subject, target, position
     FROM found ORDER BY 1, 2, 3, position`;

@@ -9,6 +9,8 @@ export interface Candidate {
   /** When it was last changed, in the user's zone. */
   day: string;
   updated_at: Date;
+  /** What must be read with its text, and so is never cut off. */
+  remarks?: string[];
 }
 
 export interface Context {
@@ -18,9 +20,9 @@ export interface Context {
 
 const TITLE_BYTES = 90;
 
-function blockOf({ day, title, text, partial }: Candidate, ref: number): string {
+function blockOf({ day, title, text, partial, remarks = [] }: Candidate, ref: number): string {
   const heading = `[${ref}] ${day} ${clip(title ?? '', TITLE_BYTES)}`.replace(/\s+/g, ' ').trim();
-  return `${heading}\n${text.trim()}${partial ? ' …' : ''}`;
+  return [heading, `${text.trim()}${partial ? ' …' : ''}`, ...remarks].join('\n');
 }
 
 const sourceOf = ({ key, updated_at, partial }: Candidate, ref: number) => ({ ref, key, updated_at, partial });

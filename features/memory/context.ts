@@ -23,8 +23,10 @@ const withoutFrontMatter = (text: string) => text.slice(readFrontMatter(text).bo
 /** What matches the query, and what was saved as important. Without a query, the most important and the newest. */
 async function candidatesFor(services: Services, user: string, { query, ...given }: ContextQuery) {
   const scope = { ...given, orNoProject: true, forAgent: true };
-  const weightiest = async (least: number) =>
-    listWeightiest(services.db, await filterOf(services, user, scope), least, MOST_CANDIDATES);
+  async function weightiest(least: number) {
+    const memories = await listWeightiest(services.db, await filterOf(services, user, scope), least, MOST_CANDIDATES);
+    return memories.sort((a, b) => Number(a.superseded_by !== null) - Number(b.superseded_by !== null));
+  }
   if (query?.trim()) {
     const { items, messages, notice } = await searchMemories(services, user, {
       ...scope,
@@ -35,6 +37,16 @@ async function candidatesFor(services: Services, user: string, { query, ...given
   }
   const notice = (await settle(services, { user })) ? null : 'Some recent changes have not been read yet.';
   return { items: await weightiest(0), messages: [], important: [], notice };
+}
+
+/** A replaced sentence carries its successor, so no budget or filter can part them. */
+function successorsOf({ text, replaced }: Memory, zone: string): string[] {
+  return replaced
+    .filter(({ quote }) => text.includes(quote.slice(0, 20)))
+    .map(({ quote, valid_to, by }) => {
+      const what = quote === text.trim() ? 'This' : JSON.stringify(quote);
+      return `(${what} was replaced on ${dayAt(new Date(valid_to), zone)} by ${JSON.stringify(by.quote)})`;
+    });
 }
 
 /** With its neighbours. No note's key begins with a line break. */
@@ -53,6 +65,7 @@ export async function readContext(services: Services, user: string, request: Con
   const { items, messages, important, notice } = await candidatesFor(services, user, request);
   const usable = (memories: Memory[]) =>
     memories
+      .map((memory) => ({ ...memory, remarks: successorsOf(memory, zone) }))
       .map((memory) => ({ ...memory, text: withoutFrontMatter(memory.text), day: dayAt(memory.updated_at, zone) }))
       .filter(({ index_only, text }) => !index_only && text.trim() !== '');
   const [notes, exchanges] = [usable(items), messages.map((message) => exchangeOf(message, zone))];

@@ -1,5 +1,5 @@
 import { type Queryable, type Sql, sql } from '../../platform/db/database.ts';
-import { JUDGEMENTS, type Metadata } from '../../platform/db/notes.ts';
+import { JUDGEMENTS, type Metadata, type ShownNote } from '../../platform/db/notes.ts';
 import type { Period } from '../../platform/time/periods.ts';
 import { type Filter, foldable, passes } from '../search/index.ts';
 
@@ -7,7 +7,7 @@ import { type Filter, foldable, passes } from '../search/index.ts';
 const SHOWN_CHARACTERS = 1200;
 
 /** A note as an agent is shown it among others. */
-export interface Memory {
+export interface Memory extends Pick<ShownNote, 'superseded_by' | 'replaced'> {
   key: string;
   title: string | null;
   text: string;

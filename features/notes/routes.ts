@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import { LIMITS } from '../../platform/markdown/limits.ts';
 import { boundedList } from '../../platform/text/bounded-list.ts';
+import { supersession } from '../facts/index.ts';
 import {
   listOf,
   listQuery,
@@ -60,6 +61,7 @@ const note = z.object({
   updated_at: z.date(),
   is_duplicate: z.boolean(),
   duplicate_of: z.string().nullable(),
+  ...supersession,
   importance: z.int(),
   metadata: shownMetadata.nullable(),
 });

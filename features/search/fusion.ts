@@ -7,7 +7,7 @@ import { formOf } from './word-forms.ts';
  * What each signal adds to a note's score at its fullest. They are log-odds, fitted to labelled questions and rounded,
  * so a lead of 1 means a note that is about three times as likely to be wanted.
  */
-const WEIGHTS = {
+export const WEIGHTS = {
   keywords: 2.5,
   meaning: 1.5,
   time: 4,

@@ -18,6 +18,7 @@ import { embedQuery, type QueryVectors } from './query-vectors.ts';
 import type { Match, Signal } from './ranking.ts';
 import { periodOf, readQuery } from './reading.ts';
 import { type Filter, IS_ELIGIBLE, tagIds } from './results-store.ts';
+import { leadWithCurrent } from './succession.ts';
 
 export const DEFAULT_SEARCH_LIMIT = 20;
 export const MAX_QUERY_CHARACTERS = 2000;
@@ -145,8 +146,10 @@ export async function searchNotes(services: Services, user: string, search: Sear
   });
   const { ranked, obstacle } = await refine(services, recalled, signal);
 
+  const current = await leadWithCurrent(services.db, recalled.reading, ranked);
+
   const seen = new Set<number>();
-  const hits = [...ranked, ...recalled.rest].filter(({ id }) => !seen.has(id) && seen.add(id));
+  const hits = [...current, ...recalled.rest].filter(({ id }) => !seen.has(id) && seen.add(id));
   const page = hits.slice(start, end);
   const notes = await quoteHits(services.db, user, recalled.reading.words, page);
   return {

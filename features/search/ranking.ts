@@ -2,7 +2,7 @@
 export const SIGNALS = ['keywords', 'meaning', 'time', 'neighbours', 'names', 'reranking'] as const;
 export type Signal = (typeof SIGNALS)[number];
 /** Why a note was found. */
-export const MATCHES = ['keywords', 'meaning', 'time', 'neighbours', 'names'] as const;
+export const MATCHES = ['keywords', 'meaning', 'time', 'neighbours', 'names', 'succession'] as const;
 export type Match = (typeof MATCHES)[number];
 
 export interface Hit {

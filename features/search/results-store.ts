@@ -139,3 +139,10 @@ export function readFound(
     JOIN nightloom.notes n ON n.id = g.id AND n.user_id = ${user}
     CROSS JOIN LATERAL (SELECT title, heading, index_only FROM nightloom.shown_notes WHERE id = g.id OFFSET 0) s`);
 }
+
+/** Those of these notes that pass the filter. */
+export async function readPassing(db: Queryable, filter: Filter, ids: number[]) {
+  if (ids.length === 0) return [];
+  return db.rows<{ id: number; importance: number; updatedAt: Date }>(sql`
+    SELECT n.id, n.importance, n.updated_at AS "updatedAt" FROM nightloom.notes n WHERE n.id = ANY (${ids}) AND ${passes(filter)}`);
+}

@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { supersession } from '../facts/index.ts';
 import { shownMetadata } from '../notes/index.ts';
 import { flag, listOf, listQuery, projectName, type Routes, tagName, time, USER, userParams } from '../route.ts';
 import { searchNotesAndMessages } from './messages/operations.ts';
@@ -42,6 +43,7 @@ const result = z.object({
   source: z.string(),
   is_duplicate: z.boolean(),
   duplicate_of: z.string().nullable(),
+  ...supersession,
   created_at: z.date(),
   updated_at: z.date(),
 });

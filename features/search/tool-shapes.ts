@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { boundedList } from '../../platform/text/bounded-list.ts';
+import { supersession } from '../facts/index.ts';
 import { shownMetadata } from '../notes/index.ts';
 import { projectName, tagName, time } from '../route.ts';
 import { MAX_QUERY_TAGS } from './operations.ts';
@@ -13,6 +14,7 @@ export const memory = z.object({
   project: z.string().nullable(),
   importance: z.int(),
   metadata: shownMetadata.nullable(),
+  ...supersession,
   created_at: z.date(),
   updated_at: z.date(),
 });

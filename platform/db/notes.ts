@@ -20,6 +20,22 @@ export interface NoteInput {
   updated_at?: Date | null | undefined;
 }
 
+/** Where a quote stands: in a note, or in a message. */
+export interface Citation {
+  note: string | null;
+  quote: string;
+  conversation?: string | undefined;
+  position?: number | undefined;
+}
+
+export interface ReplacedSentence {
+  id: number;
+  quote: string;
+  /** ISO 8601. */
+  valid_to: string;
+  by: Citation;
+}
+
 export interface ShownNote {
   key: string;
   body: string;
@@ -32,6 +48,8 @@ export interface ShownNote {
   updated_at: Date;
   is_duplicate: boolean;
   duplicate_of: string | null;
+  superseded_by: string | null;
+  replaced: ReplacedSentence[];
   importance: number;
   metadata: Metadata | null;
 }
@@ -43,10 +61,16 @@ export interface HeldNote {
   hasAutoTags: boolean;
 }
 
+const IS_PAIRED = sql`EXISTS (
+  SELECT FROM nightloom.statements st JOIN nightloom.statement_pairs sp ON sp.earlier_id = st.id
+  WHERE st.note_id = n.id AND sp.conflicting OFFSET 0)`;
+
 /** Of the note `n`. What dedupe adds to importance is counted from the marks that hold, so no run can add it twice. */
 export const JUDGEMENTS = sql`EXISTS (SELECT FROM nightloom.duplicates WHERE note_id = n.id) AS is_duplicate,
   (SELECT o.key FROM nightloom.duplicates d JOIN nightloom.notes o ON o.id = d.original_id
     WHERE d.note_id = n.id) AS duplicate_of,
+  CASE WHEN ${IS_PAIRED} THEN nightloom.superseded_by(n.id) END AS superseded_by,
+  CASE WHEN ${IS_PAIRED} THEN nightloom.replaced_in(n.id) ELSE '[]' END AS replaced,
   n.importance + (SELECT count(*) FROM nightloom.duplicates WHERE original_id = n.id) AS importance`;
 
 const OPTIONAL = ['title', 'tags', 'index_only', 'project', 'importance', 'metadata'] as const;

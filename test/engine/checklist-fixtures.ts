@@ -8,6 +8,7 @@ import { blogFixture } from '../fixtures/blog.ts';
 import { memoryConsolidationFixture } from '../fixtures/memory-consolidation.ts';
 import { oplogGcFixture } from '../fixtures/oplog-gc.ts';
 import { pluginSyncFixture } from '../fixtures/plugin-sync.ts';
+import { reconcileFixture } from '../fixtures/reconcile.ts';
 import { rssFixture } from '../fixtures/rss.ts';
 import { scheduledMessageFixture, scheduledTaskFixture } from '../fixtures/scheduled-message.ts';
 import { embeddingBackfill, messageIndex, searchIndex } from '../fixtures/search-index.ts';
@@ -131,6 +132,7 @@ export const FIXTURES: Record<string, () => Fixture | Promise<Fixture>> = {
     },
   }),
 
+  reconcile: reconcileFixture,
   'oplog-gc': oplogGcFixture,
   'table-backfill': tableBackfill,
 

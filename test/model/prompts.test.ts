@@ -1,9 +1,11 @@
 import { expect, test } from 'vitest';
+import { askPrompt } from '../../features/ask/prompt.ts';
 import { draftPrompt, verdictPrompt } from '../../features/blog/prompts.ts';
 import { dedupePrompt } from '../../features/dedupe/prompt.ts';
 import { translationPrompt } from '../../features/digests/reading/translation-prompt.ts';
 import { dailyReviewPrompt, weeklyReviewPrompt } from '../../features/digests/review-prompt.ts';
 import { rollUpPrompt, summaryPrompt } from '../../features/digests/summary-prompt.ts';
+import { reconcilePrompt } from '../../features/facts/prompt.ts';
 import { namesPrompt, relationsPrompt } from '../../features/graph/extraction/prompt.ts';
 import { readChunk } from '../../features/graph/extraction/reading.ts';
 import { conversationPrompt } from '../../features/memory/conversations/prompt.ts';
@@ -38,6 +40,16 @@ test("a title names the note's topic", TRIES, async (context) => {
 test('a reworded fact is the same, and another fact is not', TRIES, async (context) => {
   expect(await ask(dedupePrompt, dedupePrompt.sample, context)).toBe(true);
   expect(await ask(dedupePrompt, [dedupePrompt.sample[0], 'The cat sleeps on the sofa.'], context)).toBe(false);
+});
+
+test('a new time replaces the old one, and another subject does not', TRIES, async (context) => {
+  expect(await ask(reconcilePrompt, reconcilePrompt.sample, context)).toBe(true);
+  expect(await ask(reconcilePrompt, ['My mother likes orchids.', 'My father likes roses.'], context)).toBe(false);
+});
+
+test('a question is answered from the quote that says it', TRIES, async (context) => {
+  const { statements } = await ask(askPrompt, askPrompt.sample, context);
+  expect(statements).toEqual([{ text: expect.stringContaining('9:15'), quotes: [1] }]);
 });
 
 test('an explanation is worth a post, and small talk is not', TRIES, async (context) => {

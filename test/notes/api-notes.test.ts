@@ -87,6 +87,8 @@ describe('notes', () => {
       updated_at: note.created_at,
       is_duplicate: false,
       duplicate_of: null,
+      superseded_by: null,
+      replaced: [],
       importance: 0,
       metadata: null,
       project: null,

@@ -11,6 +11,8 @@ export const DEFAULT_ANSWERS: Record<string, (text: string) => object> = {
   title: titleAnswer,
   meaning: dedupeAnswer,
   genre: verdictAnswer,
+  answer: (prompt) => ({ answer: /<quotes>\n(.*)/.exec(prompt)?.[1] ?? '' }),
+  later: () => ({ later: 'update' }),
   translations: (prompt) => ({ translations: sentencesToTranslate(prompt).map((translation) => ({ translation })) }),
 };
 

@@ -15,7 +15,7 @@ import { writeFiles } from './vault.ts';
 
 /** Each after those whose results it reads. */
 const ROUNDS = [
-  ['autotag', 'title-backfill', 'dedupe'],
+  ['autotag', 'title-backfill', 'dedupe', 'reconcile'],
   ['graph-evolve', 'search-index', 'daily-review', 'weekly-summary'],
   ['wiki-lint', 'digest-files', 'notification-delivery'],
 ];

@@ -101,7 +101,7 @@ test('among other users, whose rows have the same ids, it gives the same answers
   const kept = Object.entries(moved).flatMap(([name, rows]) =>
     rows.filter((row) => OLD_ID.test(row)).map((row) => `${name} ${row}`),
   );
-  expect(kept.filter((row) => !/^item_marks .*"(nominate|judge|embed|read-\w+)"/.test(row))).toEqual([]);
+  expect(kept.filter((row) => !/^item_marks .*"(nominate|compare|judge|embed|read-\w+)"/.test(row))).toEqual([]);
   expect(Object.keys(moved)).toEqual(
     expect.arrayContaining([
       'digests',

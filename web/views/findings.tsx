@@ -14,6 +14,7 @@ export const RULE_NAMES: Record<Finding['rule'], Phrase> = {
   empty: 'Empty note',
   'duplicate-title': 'Duplicate title',
   stale: 'Stale digest',
+  contradiction: 'Contradiction',
 };
 
 export function Dismissal({ user, finding: { id, dismissed, note, target } }: { user: string; finding: Finding }) {

@@ -1,0 +1,50 @@
+import { CHANGE, CHOICE } from './phrases.ts';
+import { overlapOf, type Rivalry, rivalryOf, type Wording } from './rivalry.ts';
+
+/** The model is asked about no more than this many earlier statements for a new one. */
+const MOST_NOMINEES = 3;
+/** Of those that only their meaning can tell, this many are embedded. */
+const MOST_UNSURE = 20;
+/** Below this cosine two sentences share little but their subject. */
+const LEAST_SIMILARITY = 0.45;
+
+export interface Candidate {
+  wording: Wording;
+  saidAt: Date;
+}
+
+/** The cosine of the later statement and each of these, or nothing while there is no embedder. */
+export type Similarity<T> = (earlier: T[]) => Promise<number[] | undefined>;
+
+/** "Moved to Boston in 2015" does not end what was said in 2026. */
+function tellsOfEarlier({ text }: Wording, { saidAt }: Candidate): boolean {
+  const year = /\bin ((?:19|20)\d\d)\b|((?:19|20)\d\d) ?年/.exec(text);
+  return year !== null && Number(year[1] ?? year[2]) < saidAt.getUTCFullYear();
+}
+
+/** The few earlier statements that a later one may replace, the likeliest first. */
+export async function nominate<T extends Candidate>(later: Wording, candidates: T[], similarity: Similarity<T>) {
+  const rivals = candidates
+    .filter((earlier) => !tellsOfEarlier(later, earlier))
+    .map((earlier) => ({
+      earlier,
+      rivalry: rivalryOf(earlier.wording, later),
+      overlap: overlapOf(earlier.wording, later),
+    }))
+    .sort((a, b) => b.overlap - a.overlap || +b.earlier.saidAt - +a.earlier.saidAt);
+  const ofKind = (kind: Rivalry) => rivals.filter(({ rivalry }) => rivalry === kind).map(({ earlier }) => earlier);
+  const [markable, close] = [ofKind('markable'), ofKind('close')];
+
+  const unsure = markable.length > 0 ? [] : ofKind('unsure').slice(0, MOST_UNSURE);
+  const cosines = (unsure.length > 0 && (await similarity(unsure))) || [];
+  const nearest = unsure[cosines.indexOf(Math.max(LEAST_SIMILARITY, ...cosines))];
+  // "Switched to Zed" names nothing of what it ends, which is some earlier choice.
+  const choices = /\bswitched to\b|改用|换用/i.test(later.text)
+    ? unsure.filter(({ wording }) => CHOICE.test(wording.text) || CHANGE.test(wording.text))
+    : [];
+  const guesses = new Set([...(nearest ? [nearest] : choices.slice(0, 1)), ...close]);
+  return [
+    ...markable.slice(0, MOST_NOMINEES).map((earlier) => ({ earlier, markable: true })),
+    ...[...guesses].slice(0, MOST_NOMINEES).map((earlier) => ({ earlier, markable: false })),
+  ];
+}

@@ -1,0 +1,66 @@
+import { z } from 'zod';
+import { listOf, listQuery, noContent, noteKey, type Routes, rowId, time, USER, userParams } from '../route.ts';
+import { listReplacements, undoReplacement } from './operations.ts';
+
+const tags = ['facts'];
+
+export const citation = z.object({
+  note: z.string().nullable().describe("The note's key, or null for a message."),
+  quote: z.string().describe('Verbatim.'),
+  conversation: z.string().optional(),
+  position: z.int().optional().describe("The message's place in its conversation."),
+});
+
+/** What every note says of its facts. */
+export const supersession = {
+  superseded_by: z
+    .string()
+    .nullable()
+    .describe('The key of the later note, once all that this one states is replaced.'),
+  replaced: z
+    .array(z.object({ id: z.int(), quote: z.string(), valid_to: z.iso.datetime(), by: citation }))
+    .describe('Its sentences that no longer hold, each with what took its place.'),
+};
+
+export const replacement = citation.extend({
+  id: z.int(),
+  valid_from: z.date(),
+  valid_to: z.date(),
+  by: citation,
+  marked_at: z.date(),
+});
+
+export const factRoutes: Routes = (app, services) => {
+  app.get(
+    `${USER}/replacements`,
+    {
+      schema: {
+        tags,
+        summary: 'List the facts that later ones have replaced',
+        params: userParams,
+        querystring: listQuery.extend({
+          note: noteKey.optional().describe("Only this note's."),
+          since: time.optional().describe('Only those marked at or after this.'),
+        }),
+        response: { 200: listOf(replacement) },
+      },
+    },
+    ({ params, query }) => listReplacements(services, params.user, query),
+  );
+
+  app.post(
+    `${USER}/replacements/:id/undo`,
+    {
+      schema: {
+        tags,
+        summary: 'Say that both facts hold, for good',
+        params: userParams.extend({ id: rowId }),
+        response: { 204: noContent },
+      },
+    },
+    async ({ params }, reply) => {
+      await undoReplacement(services, params.user, params.id);
+      return reply.code(204).send();
+    },
+  );
+};

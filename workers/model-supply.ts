@@ -40,6 +40,11 @@ function withSize(model: string): string {
   return bytes ? `${model} (${formatBytes(bytes)})` : model;
 }
 
+function fetching(models: string[], coming = models): Shortfall {
+  const notice = `Nightloom is fetching ${coming.map(withSize).join(' and ')} in the background.`;
+  return { models, state: 'fetching', notice };
+}
+
 /**
  * Sees that there is a chat model: chooses one where none is named, starts a server where none answers, and fetches what
  * is missing. It returns once a model that is already there can be used, and asks the server only while one is not.
@@ -117,6 +122,7 @@ export async function supplyModels(services: Services, served: Job[], options: S
       if (!(error instanceof RegistryUnreachable && (replaceable || sameModel(model, FALLBACK_MODEL.name))))
         throw error;
       say(error.message);
+      await publish(fetching([model], [FALLBACK_MODEL.name]));
       await importFromHub(target, FALLBACK_MODEL).catch((second) => {
         throw new Error(`${error.message} ${messageOf(second)}`);
       });
@@ -141,8 +147,7 @@ export async function supplyModels(services: Services, served: Job[], options: S
     if (!allowed || !settings.downloads) return publish(offer(models, listed));
 
     if (request && shortfall?.state !== 'fetching') said.clear();
-    const notice = `Nightloom is fetching ${models.map(withSize).join(' and ')} in the background.`;
-    await publish({ models, state: 'fetching', notice });
+    await publish(fetching(models));
     if (!fetches) return;
     if (!listed) await startOwn().then(survey);
     for (const model of missingOf(models, await survey()))

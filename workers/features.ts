@@ -16,6 +16,7 @@ const FEATURES: { default: Feature }[] = await Promise.all([
   import('../features/reminders/index.ts'),
   import('../features/feeds/index.ts'),
   import('../features/plugins/index.ts'),
+  import('../features/tables/index.ts'),
   import('../features/blog/index.ts'),
   import('../features/billing/index.ts'),
   import('../features/notes/index.ts'),

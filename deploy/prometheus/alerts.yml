@@ -45,6 +45,13 @@ groups:
         annotations:
           summary: "A vault needs attention: {{ $labels.key }}."
 
+      - alert: NightloomTableUnfollowed
+        expr: max by (key) (nightloom_problem{kind=~"table-unfollowed"}) > 0
+        for: 5m
+        labels: { severity: warning }
+        annotations:
+          summary: "An application's table needs attention: {{ $labels.key }}."
+
       - alert: NightloomModelUnavailable
         expr: max by (key) (nightloom_problem{kind=~"model-away|model-queue-stalled"}) > 0
         for: 5m

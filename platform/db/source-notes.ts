@@ -53,8 +53,8 @@ const fits = ({ key, body }: Row) =>
 
 const holdSource = (tx: Queryable, { user, source }: Source) => lock(tx, `source:${source}:${user}`);
 
-/** A vault's note would come back from its file. These stay deleted. */
-export const remembersDeletions = (source: string) => source !== API_SOURCE && !source.startsWith('vault:');
+/** A vault's note would come back from its file, and a table's from its row. These stay deleted. */
+export const remembersDeletions = (source: string) => source !== API_SOURCE && !/^(vault|table):/.test(source);
 
 /** What stands at each key. It is `free` where the source may add a note, and `own` where it may change one. */
 async function holdKeys(tx: Queryable, { user, source }: Source, keys: string[]) {

@@ -8,15 +8,16 @@ import { stopAll } from './processes.ts';
 import { SCENES } from './scenes.ts';
 import { generateVault, noteFiles } from './vaults.ts';
 
-const USAGE = `Usage: npm run bench -- [--vault DIR] [--only ${Object.keys(SCENES).join('|')}]`;
+const USAGE = `Usage: npm run bench -- [--vault DIR] [--rows N] [--writers N] [--only ${Object.keys(SCENES).join('|')}]`;
 
 function readArguments(args) {
-  const { values } = parseArgs({ args, options: { vault: { type: 'string' }, only: { type: 'string' } } });
+  const text = { type: 'string' } as const;
+  const { values } = parseArgs({ args, options: { vault: text, only: text, rows: text, writers: text } });
   const vault = values.vault && resolve(process.env.INIT_CWD ?? '', values.vault);
   if (values.only && !Object.hasOwn(SCENES, values.only)) throw new Error(`There is no scene named ${values.only}.`);
   if (vault && !(existsSync(vault) && noteFiles(vault).length > 0)) throw new Error(`${vault} holds no notes.`);
   if (!existsSync('/proc/self/smaps_rollup')) throw new Error("The benchmarks need Linux's /proc.");
-  return { vault, scenes: values.only ? [values.only] : Object.keys(SCENES) };
+  return { vault, options: values, scenes: values.only ? [values.only] : Object.keys(SCENES) };
 }
 
 /** Prints what was measured beside its target, and returns the exit status. */
@@ -51,7 +52,7 @@ export async function bench(args: string[]): Promise<number> {
   try {
     for (const name of asked.scenes) {
       console.error(`Running ${name}, at a load of ${loadavg()[0].toFixed(1)} on ${availableParallelism()} cores.`);
-      rows.push(...(await SCENES[name]({ vault: newVault(), tempFolder })));
+      rows.push(...(await SCENES[name]({ vault: newVault(), tempFolder, options: asked.options })));
     }
   } finally {
     await cleanUp();

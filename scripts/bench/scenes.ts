@@ -4,6 +4,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { startScriptedOllama } from '../../test/support/scripted-ollama.ts';
 import { freePort } from '../../workers/servers/ports.ts';
 import { edit } from './edit.ts';
+import { follow } from './follow.ts';
 import { idle } from './idle.ts';
 import { page } from './page.ts';
 import { signals } from './peers/signals.ts';
@@ -176,4 +177,4 @@ async function reminders({ vault, tempFolder }) {
   });
 }
 
-export const SCENES = { links, build, crash, search, reminders, page, edit, idle, writes, signals, tokens };
+export const SCENES = { links, build, crash, search, reminders, page, edit, idle, writes, follow, signals, tokens };

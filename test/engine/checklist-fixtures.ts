@@ -13,6 +13,7 @@ import { rssFixture } from '../fixtures/rss.ts';
 import { scheduledMessageFixture, scheduledTaskFixture } from '../fixtures/scheduled-message.ts';
 import { embeddingBackfill, messageIndex, searchIndex } from '../fixtures/search-index.ts';
 import { tableBackfill } from '../fixtures/table-backfill.ts';
+import { tableSyncFixture } from '../fixtures/table-sync.ts';
 import { todoReminderFixture } from '../fixtures/todo-reminder.ts';
 import { loopbackServer } from '../support/loopback-server.ts';
 import { tempFolder } from '../support/servers.ts';
@@ -173,6 +174,7 @@ export const FIXTURES: Record<string, () => Fixture | Promise<Fixture>> = {
 
   billing: billingFixture,
   'plugin-sync': pluginSyncFixture,
+  'table-sync': tableSyncFixture,
 
   // The reports of the last few days, all on file, stand for every piece of work.
   'daily-report': () => ({

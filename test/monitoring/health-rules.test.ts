@@ -27,7 +27,8 @@ const late = (given: Partial<JobFacts> = {}) => job({ lastSuccessAt: ago(3 * HOU
 function judged(given: Partial<Facts>) {
   const facts: Facts = {
     ...{ spans: [span()], temporalAnswers: true, jobs: [job()], outbox: { rows: 0, oldestAt: null } },
-    ...{ brokenTriggers: [], rescuedAt: null, modelPaused: false, absences: [], fullDisk: null, vaults: [], ...given },
+    ...{ brokenTriggers: [], rescuedAt: null, modelPaused: false, absences: [], fullDisk: null, vaults: [] },
+    ...{ tables: [], ...given },
   };
   const judgement = judge(facts, LIMITS);
   return { ...judgement, keys: judgement.problems.map(({ key }) => key) };

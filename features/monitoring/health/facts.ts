@@ -8,6 +8,8 @@ export interface Facts {
   fullDisk: { folder: string | null } | null;
   jobs: JobFacts[];
   vaults: VaultFacts[];
+  /** The applications' tables that are followed, each with what keeps its notes from following, if anything. */
+  tables: { name: string; fault: string | null }[];
   outbox: { rows: number; oldestAt: Date | null };
   brokenTriggers: BrokenTrigger[];
   /** The latest time at which a backstop found a change that the trigger had not, or a wake-up that was lost. */

@@ -20,6 +20,7 @@ export const PROBLEM_KINDS = [
   'vault-held',
   'vault-unwatched',
   'vault-pattern-unmatched',
+  'table-unfollowed',
 ] as const;
 export type ProblemKind = (typeof PROBLEM_KINDS)[number];
 
@@ -180,6 +181,16 @@ export const vaultPatternUnmatched = (vault: VaultFacts) =>
     `Nothing in ${vault.folder} matches ${vault.unmatchedPatterns.map((each) => JSON.stringify(each)).join(' or ')}. ` +
       'Correct or remove it in .nightloom-index-only, or give --index-only again.',
   );
+
+export const tableUnfollowed = (name: string, fault: string): HealthProblem => ({
+  ...problem(
+    'table-unfollowed',
+    null,
+    `The notes of the table ${name} do not follow its writes. ${fault}`,
+    'Run `nightloom follow TABLE` again, with its columns if they have changed, or `nightloom unfollow TABLE`.',
+  ),
+  key: problemKey('table-unfollowed', name),
+});
 
 export const modelAway = (model: string, ageMs: number, reason: string): HealthProblem => ({
   ...problem('model-away', null, `The model ${model} has been away for ${formatDuration(ageMs)}. Work waits.`, reason),

@@ -8,6 +8,7 @@ import type { Queryable } from '../../../platform/db/database.ts';
 import { isDiskFull } from '../../../platform/system/disk.ts';
 import { awakeTime } from '../../../platform/time/awake-time.ts';
 import type { ScheduleState } from '../../../workflows/contract.ts';
+import { listTables } from '../../tables/index.ts';
 import { countOwed, type GraphProgress, type Owed } from './backlogs.ts';
 import type { Facts, JobFacts } from './facts.ts';
 import {
@@ -76,6 +77,7 @@ async function readRecords(tx: Queryable, names: string[]) {
     lastRuns: await readLastRuns(tx, names),
     brokenTriggers: await findBrokenTriggers(tx),
     vaults: await readVaultFacts(tx),
+    tables: await listTables(tx),
     pause: await modelPause(tx),
     absences: await listAbsences(tx),
   };
@@ -130,7 +132,7 @@ export async function readHealth(services: Services): Promise<Health> {
     .catch((error) => {
       throw outageCause(error, services.settings.home) ?? error;
     });
-  const { chain, spans, brokenTriggers, vaults, pause } = read;
+  const { chain, spans, brokenTriggers, vaults, tables, pause } = read;
   // To go without search by meaning is a choice that one may make, by not fetching its model.
   const embedModel = await embedModelOf(services);
   const absences = read.absences.map((absence) => ({
@@ -139,7 +141,7 @@ export async function readHealth(services: Services): Promise<Health> {
   }));
   const surveys = await surveyJobs(services, read.records);
   const facts: Facts = {
-    ...{ spans, brokenTriggers, vaults },
+    ...{ spans, brokenTriggers, vaults, tables },
     fullDisk: await findFullDisk(services),
     absences: absences.filter(({ optional }) => !optional),
     temporalAnswers: await temporalAnswers(

@@ -155,6 +155,7 @@ export function judge(facts: Facts, limits: Limits): Judgement {
     ...modelFindings(facts, limits, age),
     ...facts.jobs.flatMap((job) => jobFindings(job, facts, excused.includes(job))),
     ...facts.vaults.flatMap(vaultFindings),
+    ...facts.tables.map(({ name, fault }) => (fault === null ? null : say.tableUnfollowed(name, fault))),
   ].filter((finding) => finding !== null);
   return {
     problems: findings.filter((finding) => typeof finding !== 'string'),

@@ -1,6 +1,7 @@
 import { formatBytes } from '../../../models/downloads.ts';
 import { columns, count } from '../../../platform/system/terminal.ts';
 import { formatDuration } from '../../../workflows/rules/duration.ts';
+import { describeTable } from '../../tables/index.ts';
 import type { JobHealth } from './report.ts';
 import type { Status } from './status.ts';
 
@@ -89,6 +90,7 @@ export function statusText(status: Status): string[] {
     ...section('Last runs that failed', failures),
     ...section('Graphs that are behind', some(graphLines(status))),
     ...section('Model', modelLines(status)),
+    ...section('Followed tables (`nightloom follow` says more)', status.tables.map(describeTable)),
     ...section('Warnings about files', some(fileLines(status))),
     ...section(
       'Problems',

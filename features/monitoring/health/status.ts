@@ -1,5 +1,6 @@
 import type { Services } from '../../../activities/services.ts';
 import { readSupply } from '../../../models/supply.ts';
+import { listTables, type TableStatus } from '../../tables/index.ts';
 import { listVaults, type VaultStatus } from '../../vaults/index.ts';
 import { type Download, readDownloads } from '../downloads.ts';
 import { listNoteWarnings, type NoteWarnings } from './health-store.ts';
@@ -7,6 +8,7 @@ import { type Health, readHealth } from './report.ts';
 
 export interface Status extends Omit<Health, 'excused'> {
   vaults: VaultStatus[];
+  tables: TableStatus[];
   note_warnings: NoteWarnings[];
   downloads: Download[];
   /** What is being done about a chat model that is missing, or could be. */
@@ -19,6 +21,7 @@ export async function readStatus(services: Services): Promise<Status> {
   return {
     ...health,
     vaults: await listVaults(services.db),
+    tables: await listTables(services.db),
     note_warnings: await listNoteWarnings(services.db),
     downloads: await readDownloads(services.settings),
     model_notice: (await readSupply(services.settings)).shortfall?.notice ?? null,

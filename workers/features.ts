@@ -11,6 +11,7 @@ const FEATURES: { default: Feature }[] = await Promise.all([
   import('../features/dedupe/index.ts'),
   import('../features/facts/index.ts'),
   import('../features/digests/index.ts'),
+  import('../features/entities/index.ts'),
   import('../features/memory/index.ts'),
   import('../features/ask/index.ts'),
   import('../features/reminders/index.ts'),

@@ -1,46 +1,66 @@
 import { nameCommunities } from './community-names.ts';
-import { FOUND_BY, type FoundBy, GENERIC_KIND } from './extraction/extraction.ts';
+import { FOUND_BY, type FoundBy } from './extraction/extraction.ts';
 import { type Fact, noteNode } from './facts.ts';
 import type { Graph, GraphEdge, GraphNode } from './graph.ts';
+import type { Entity } from './identity/store.ts';
 
 export interface GraphRows {
   notes: { id: number; key: string; label: string }[];
   links: { note_id: number; target_id: number; quote: string }[];
   facts: (Omit<Fact, 'chunk_hash'> & { note_id: number })[];
+  mentions: { note_id: number; node: string; entity_id: number }[];
+  entities: Entity[];
   communities: { node: string; community: number }[];
 }
 
 const byText = (a: string, b: string) => (a < b ? -1 : Number(a > b));
 
-/** The same whatever the order of the values. */
-function commonest(values: string[]): string {
-  const counts = new Map<string, number>();
-  for (const value of values) counts.set(value, (counts.get(value) ?? 0) + 1);
-  return [...counts].sort(([a, countA], [b, countB]) => countB - countA || byText(a, b))[0]?.[0] ?? '';
-}
-
-/** Joins the notes' shares into one graph. A row that names a note outside `notes` is left out. */
-export function assembleGraph({ notes, links, facts, communities }: GraphRows): Graph {
+/**
+ * Joins the notes' shares into one graph, in which each name is the entity that it means in its note. A row that names
+ * a note outside `notes`, or a hidden entity, is left out.
+ */
+export function assembleGraph({ notes, links, facts, mentions, entities, communities }: GraphRows): Graph {
   const keys = new Map(notes.map(({ id, key }) => [id, key]));
   const communityOf = new Map(communities.map(({ node, community }) => [node, community]));
-  const sightings = new Map<string, { labels: string[]; kinds: string[]; ways: Set<FoundBy | null> }>();
+  const shown = new Map(entities.filter(({ hidden }) => !hidden).map((entity) => [entity.id, entity]));
+  const meanings = new Map(
+    mentions.map(({ note_id, node, entity_id }) => [`${note_id} ${node}`, shown.get(entity_id)]),
+  );
+  const nodes = new Map<string, GraphNode>();
   const edges = new Map<string, GraphEdge>();
 
-  function see(id: string, label: string, kind: string, foundBy: FoundBy | null = null) {
-    const seen = sightings.get(id) ?? { labels: [], kinds: [], ways: new Set() };
-    seen.labels.push(label);
-    if (kind !== GENERIC_KIND) seen.kinds.push(kind);
-    seen.ways.add(foundBy);
-    sightings.set(id, seen);
+  function add(node: Omit<GraphNode, 'community'>, near = node.id): GraphNode {
+    const known = nodes.get(node.id) ?? {
+      ...node,
+      community: communityOf.get(node.id) ?? communityOf.get(near) ?? null,
+    };
+    nodes.set(node.id, known);
+    return known;
+  }
+
+  /** An entity that a person has made since the last grouping lies with a note that mentions it. */
+  function nodeAt(noteId: number, end: string): GraphNode | undefined {
+    const entity = meanings.get(`${noteId} ${end}`);
+    if (!entity) return end.startsWith('entity:') ? undefined : nodes.get(end);
+    return add(
+      { id: entity.node, label: entity.name, kind: entity.kind, entity: entity.id, found_by: [] },
+      noteNode(noteId),
+    );
   }
 
   function support({ source, target, relation, origin }: Omit<GraphEdge, 'evidence'>, note: string, quote: string) {
     const name = `${source}\n${relation}\n${target}`;
     const edge = edges.get(name) ?? { source, target, relation, origin, evidence: [] };
-    edge.evidence.push({ note, quote });
+    // Two names of one entity may stand in a note, and its rows come together.
+    if (edge.evidence.at(-1)?.note !== note) edge.evidence.push({ note, quote });
     edges.set(name, edge);
   }
 
+  for (const { id, key, label } of notes) add({ id: noteNode(id), label, kind: 'note', key });
+  for (const { id, node, name, renamed } of shown.values()) {
+    const subject = nodes.get(node);
+    if (subject) Object.assign(subject, { entity: id }, renamed && { label: name });
+  }
   for (const { note_id, target_id, quote } of links) {
     const note = keys.get(note_id);
     if (note === undefined || !keys.has(target_id)) continue;
@@ -50,24 +70,19 @@ export function assembleGraph({ notes, links, facts, communities }: GraphRows): 
       quote,
     );
   }
-  for (const fact of facts) {
+  for (const fact of facts.toSorted((a, b) => a.note_id - b.note_id || byText(a.quote, b.quote))) {
     const note = keys.get(fact.note_id);
     if (note === undefined) continue;
-    if (fact.source_label !== null && fact.source_kind !== null) see(fact.source, fact.source_label, fact.source_kind);
-    see(fact.target, fact.target_label, fact.target_kind, fact.found_by);
-    support(fact, note, fact.quote);
+    if (fact.origin === 'tag') add({ id: fact.target, label: fact.target_label, kind: fact.target_kind });
+    const [source, target] = [nodeAt(fact.note_id, fact.source), nodeAt(fact.note_id, fact.target)];
+    if (!source || !target || source === target) continue;
+    const ways: (FoundBy | null)[] | undefined = target.found_by && [...target.found_by, fact.found_by];
+    if (ways) target.found_by = FOUND_BY.filter((way) => ways.includes(way));
+    support({ ...fact, source: source.id, target: target.id }, note, fact.quote);
   }
 
-  const nodes: GraphNode[] = [
-    ...notes.map(({ id, key, label }) => ({ id: noteNode(id), label, kind: 'note', key })),
-    ...[...sightings].map(([id, { labels, kinds, ways }]) => ({
-      ...{ id, label: commonest(labels), kind: commonest(kinds) || GENERIC_KIND },
-      ...(id.startsWith('entity:') && { found_by: FOUND_BY.filter((way) => ways.has(way)) }),
-    })),
-  ]
-    .map((node) => ({ ...node, community: communityOf.get(node.id) ?? null }))
-    .sort((a, b) => byText(a.id, b.id));
+  const sortedNodes = [...nodes.values()].sort((a, b) => byText(a.id, b.id));
   const sorted = [...edges].sort(([a], [b]) => byText(a, b)).map(([, edge]) => edge);
   for (const { evidence } of sorted) evidence.sort((a, b) => byText(a.note, b.note));
-  return { nodes, edges: sorted, communities: nameCommunities(nodes, sorted) };
+  return { nodes: sortedNodes, edges: sorted, communities: nameCommunities(sortedNodes, sorted) };
 }

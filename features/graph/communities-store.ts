@@ -4,9 +4,16 @@ import type { CommunityAnswer, CommunityQuestion } from './communities.ts';
 export type Grouping = CommunityQuestion & { drift: number };
 type Part = Pick<Grouping, 'nodes' | 'edges' | 'previous'>;
 
+/** A name that has a note about it is grouped as that note. */
 const graphOf = (user: string) => sql`
-  edges AS MATERIALIZED (
-    SELECT source, target FROM nightloom.graph_facts WHERE user_id = ${user}
+  subjects AS MATERIALIZED (
+    SELECT jsonb_object_agg(name_hash, subject) FILTER (WHERE subject IS NOT NULL) AS by_name
+    FROM nightloom.entities e, LATERAL (
+      SELECT 'note:' || note_id AS subject FROM nightloom.entities WHERE id = coalesce(e.into_id, e.id) LIMIT 1) joined
+    WHERE user_id = ${user} AND name_hash IS NOT NULL AND num_nonnulls(into_id, note_id) > 0
+  ), edges AS MATERIALIZED (
+    SELECT coalesce(by_name ->> md5(source), source) AS source, coalesce(by_name ->> md5(target), target) AS target
+    FROM nightloom.graph_facts, subjects WHERE user_id = ${user}
     UNION ALL SELECT 'note:' || note_id, 'note:' || target_id FROM nightloom.graph_links WHERE user_id = ${user}
   ), nodes AS MATERIALIZED (
     SELECT 'note:' || note_id AS node FROM nightloom.graph_notes WHERE user_id = ${user}

@@ -1,58 +1,77 @@
 import type { Services } from '../../activities/services.ts';
+import type { Queryable } from '../../platform/db/database.ts';
 import { readEditTimes } from '../../platform/db/notes.ts';
-import { Problem } from '../../platform/problem.ts';
+import { fold } from '../../platform/text/fold.ts';
+import { findReplacements } from '../facts/index.ts';
 import type { Graph, GraphEdge, GraphNode } from './graph.ts';
-import { readGraph } from './operations.ts';
-import { edgesAround, namesLike, nodesNamed, shortestPath } from './walk.ts';
+import { readDoubts } from './identity/store.ts';
+import { readGraph, readNeighbourhood, requireCentre } from './operations.ts';
+import { shortestPath, strongestFirst } from './walk.ts';
 
-const NAMES_OFFERED = 8;
 const QUOTES_SHOWN = 3;
 
-function idsNamed(graph: Graph, name: string): string[] {
-  const nodes = nodesNamed(graph, name);
-  if (nodes.length > 0) return nodes.map(({ id }) => id);
-  const like = namesLike(graph, name).slice(0, NAMES_OFFERED);
-  const advice =
-    like.length > 0
-      ? `It has ${like.map((label) => JSON.stringify(label)).join(', ')}.`
-      : 'A new memory enters it some minutes after the last write, and search finds it at once.';
-  throw new Problem('not_found', `The graph has nothing named ${JSON.stringify(name)}. ${advice}`);
-}
-
-/** Edges with their ends by name, and the newest of their quotes. */
-async function connectionsOf({ db }: Services, user: string, graph: Graph, edges: GraphEdge[]) {
+/**
+ * Edges with their ends by name, and the newest of their quotes that hold. One whose quotes have all been replaced has
+ * ended, and each comes with its successor.
+ */
+async function connectionsOf(db: Queryable, user: string, graph: Graph, edges: GraphEdge[]) {
   const nodes = new Map(graph.nodes.map((node) => [node.id, node]));
   const end = (id: string) => {
     const { label: name, kind, key } = nodes.get(id) as GraphNode;
     return { name, kind, key };
   };
-  const keys = edges.flatMap(({ evidence }) => evidence.map(({ note }) => note));
-  const times = await readEditTimes(db, user, keys);
-  return edges.map(({ source, relation, target, evidence }) => ({
-    source: end(source),
-    relation,
-    target: end(target),
-    evidence: evidence
-      .flatMap(({ note: key, quote }) => {
-        const updated_at = times.get(key);
-        return updated_at ? { key, quote, updated_at } : [];
+  const quotes = edges.flatMap(({ evidence }) => evidence);
+  const times = await readEditTimes(db, user, [...new Set(quotes.map(({ note }) => note))]);
+  const found = await findReplacements(db, user, quotes);
+  const marks = new Map(quotes.map((quote, at) => [quote, found[at]]));
+  return edges.map(({ source, relation, target, evidence }) => {
+    const holding = evidence.filter((each) => !marks.get(each));
+    const shown = (holding.length > 0 ? holding : evidence)
+      .flatMap((each) => {
+        const [updated_at, mark] = [times.get(each.note), marks.get(each)];
+        const replaced = mark && { valid_to: mark.valid_to, replaced_by: mark.by };
+        return updated_at ? { key: each.note, quote: each.quote, updated_at, ...replaced } : [];
       })
       .sort((a, b) => Number(b.updated_at) - Number(a.updated_at))
-      .slice(0, QUOTES_SHOWN),
-  }));
+      .slice(0, QUOTES_SHOWN);
+    return { source: end(source), relation, target: end(target), evidence: shown, ended: holding.length === 0 };
+  });
 }
 
+/** What holds now comes first. */
 export async function readNeighbours(services: Services, user: string, name: string, limit: number) {
-  const graph = await readGraph(services, user);
-  const edges = edgesAround(graph, idsNamed(graph, name));
-  return { connections: await connectionsOf(services, user, graph, edges.slice(0, limit)), total: edges.length };
+  const graph = await readNeighbourhood(services, user, name);
+  const all = await connectionsOf(services.db, user, graph, strongestFirst(graph.edges));
+  return { connections: all.sort((a, b) => Number(a.ended) - Number(b.ended)).slice(0, limit), total: all.length };
 }
 
 export async function findPath(services: Services, user: string, from: string, to: string) {
+  const { db } = services;
   const graph = await readGraph(services, user);
-  const ends = [idsNamed(graph, from), idsNamed(graph, to)] as const;
+  const ends = [(await requireCentre(db, user, from)).nodes, (await requireCentre(db, user, to)).nodes] as const;
   // A common tag puts most notes two steps apart, and tells nothing of how they are related.
   const untagged = { ...graph, edges: graph.edges.filter(({ origin }) => origin !== 'tag') };
-  const path = shortestPath(untagged, ...ends) ?? shortestPath(graph, ...ends);
-  return { connected: path !== undefined, path: await connectionsOf(services, user, graph, path ?? []) };
+  const pathAvoiding = (nodes: GraphNode[]) => {
+    const avoided = new Set(nodes.map(({ id }) => id));
+    return shortestPath(untagged, ...ends, avoided) ?? shortestPath(graph, ...ends, avoided);
+  };
+
+  // A tag of the same name would join two namesakes' notes just as well.
+  const doubted = new Set((await readDoubts(db, user)).map(({ entity }) => entity));
+  const nameOf = ({ label }: GraphNode) => fold(label.replaceAll('-', ' '));
+  const names = new Set(graph.nodes.filter(({ entity }) => doubted.has(entity ?? 0)).map(nameOf));
+  const inDoubt = graph.nodes.filter((node) =>
+    node.kind === 'tag' ? names.has(nameOf(node)) : doubted.has(node.entity ?? 0),
+  );
+  const path = pathAvoiding(inDoubt);
+  const doubtful =
+    path || inDoubt.length === 0 ? [] : (pathAvoiding([]) ?? []).flatMap(({ source, target }) => [source, target]);
+  const through = inDoubt.filter(({ id }) => doubtful.includes(id)).map(({ label }) => JSON.stringify(label));
+  return {
+    connected: path !== undefined,
+    path: await connectionsOf(db, user, graph, path ?? []),
+    ...(through.length > 0 && {
+      notice: `The only way leads through ${through.join(' and ')}, which may be two of one name.`,
+    }),
+  };
 }

@@ -2,7 +2,7 @@ import { type ExtractedEntity, type Extraction, type FoundBy, THE_NOTE } from '.
 import { ownNameIn } from './names/names.ts';
 
 export const noteNode = (id: number) => `note:${id}`;
-const entityNode = (key: string) => `entity:${key}`;
+export const entityNode = (key: string) => `entity:${key}`;
 
 const MOST_ALIASES = 20;
 const OPENING_CHUNKS = 5;

@@ -8,6 +8,8 @@ export interface GraphNode {
   community: number | null;
   /** Only a note's node has a key. */
   key?: string;
+  /** The entity that it is. A note is the entity that it is about. */
+  entity?: number;
   /** Only an entity's node says how it was found. */
   found_by?: FoundBy[];
 }

@@ -1,12 +1,15 @@
 import { setImmediate as breathe } from 'node:timers/promises';
 import type { Services } from '../../activities/services.ts';
 import { giveWay, lock, type Queryable } from '../../platform/db/database.ts';
+import { readFrontMatter } from '../../platform/markdown/front-matter.ts';
 import { fileStem } from '../../platform/markdown/link-names.ts';
 import { SLICE_MS } from '../../workflows/rules/time-limits.ts';
 import { findCommunities } from './communities.ts';
 import { readGrouping, saveGrouping } from './communities-store.ts';
 import { readChunk } from './extraction/reading.ts';
 import { factsOf } from './facts.ts';
+import { mentionsOf } from './identity/mentions.ts';
+import { resolveEntities } from './identity/resolution-store.ts';
 import { type NamedChunk, saveNames, unnamedChunks } from './names/store.ts';
 import {
   dropIneligibleShares,
@@ -56,15 +59,23 @@ async function publishShares(tx: Queryable, user: string, asksAll: boolean): Pro
   await giveWay(tx);
   await dropIneligibleShares(tx, user);
   const stale = await listStaleNotes(tx, user);
-  for (const until = performance.now() + SLICE_MS; stale.length > 0; ) {
-    if (performance.now() > until) return true;
+  for (const until = performance.now() + SLICE_MS; stale.length > 0 && performance.now() < until; ) {
     const page = new Map(takePage(stale).map((note) => [note.id, note.fingerprint]));
-    const shares = (await readMaterial(tx, [...page.keys()], asksAll)).map((note) => {
-      const label = note.title ?? fileStem(note.key);
-      return { id: note.id, fingerprint: page.get(note.id) ?? '', label, facts: factsOf({ ...note, title: label }) };
+    const shares = (await readMaterial(tx, [...page.keys()], asksAll)).map((read) => {
+      const note = { ...read, title: read.title ?? fileStem(read.key), aliases: readFrontMatter(read.opening).aliases };
+      const facts = factsOf(note);
+      return {
+        id: note.id,
+        fingerprint: page.get(note.id) ?? '',
+        label: note.title,
+        facts,
+        mentions: mentionsOf(note, facts),
+      };
     });
     await replaceShares(tx, user, shares);
   }
+  await resolveEntities(tx, user);
+  if (stale.length > 0) return true;
   await syncLinks(tx, user);
   return false;
 }

@@ -1,8 +1,8 @@
 import { z } from 'zod';
-import { type Routes, USER, userParams } from '../route.ts';
+import { noteKey, type Routes, USER, userParams } from '../route.ts';
 import { FOUND_BY } from './extraction/extraction.ts';
 import { toGraphml } from './graphml.ts';
-import { readGraph } from './operations.ts';
+import { readGraph, readNeighbourhood } from './operations.ts';
 
 const GRAPHML_TYPE = 'application/graphml+xml';
 
@@ -12,6 +12,7 @@ const node = z.object({
   kind: z.string(),
   community: z.int().nullable(),
   key: z.string().optional(),
+  entity: z.int().optional(),
   found_by: z.array(z.enum(FOUND_BY)).optional(),
 });
 const edge = z.object({
@@ -32,14 +33,20 @@ export const graphRoutes: Routes = (app, services) => {
         tags: ['graph'],
         summary: "Read a user's graph",
         params: userParams,
-        querystring: z.object({ format: z.enum(['json', 'graphml']).default('json') }),
+        querystring: z.object({
+          format: z.enum(['json', 'graphml']).default('json'),
+          around: noteKey.optional().describe("Only the edges of this node: a name, a note's key or a node's id."),
+        }),
         response: {
           200: { content: { 'application/json': { schema: graph }, [GRAPHML_TYPE]: { schema: z.string() } } },
         },
       },
     },
     async ({ params, query }, reply) => {
-      const found = await readGraph(services, params.user);
+      const found =
+        query.around === undefined
+          ? await readGraph(services, params.user)
+          : await readNeighbourhood(services, params.user, query.around);
       if (query.format === 'json') return found;
       reply.type(`${GRAPHML_TYPE}; charset=utf-8`);
       return toGraphml(found);

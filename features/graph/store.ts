@@ -1,9 +1,15 @@
 import { type Database, type Queryable, sql, table } from '../../platform/db/database.ts';
 import type { GraphRows } from './assembly.ts';
 import type { Fact, NoteMaterial } from './facts.ts';
+import type { Mention } from './identity/mentions.ts';
+import { replaceMentions } from './identity/resolution-store.ts';
+import { readEntities } from './identity/store.ts';
 
 const FACT_COLUMNS = `origin text, source text, source_label text, source_kind text, relation text, target text,
   target_label text, target_kind text, quote text, chunk_hash text, found_by text`;
+
+/** Aliases are read from so much of a note's start, since the index of names does not keep their capitals. */
+const FRONT_MATTER_CHARS = 20_000;
 
 export interface StaleNote {
   id: number;
@@ -31,9 +37,10 @@ export function listStaleNotes(tx: Queryable, user: string): Promise<StaleNote[]
 
 /** With `asksAll`, the extractor reads every chunk, and not only those with questions. */
 export function readMaterial(tx: Queryable, ids: number[], asksAll: boolean) {
-  return tx.rows<Omit<NoteMaterial, 'title'> & { key: string; title: string | null }>(sql`
+  return tx.rows<Omit<NoteMaterial, 'title' | 'aliases'> & { key: string; title: string | null; opening: string }>(sql`
     SELECT n.id, n.key, n.title,
-      ARRAY(SELECT name FROM nightloom.note_names WHERE note_id = n.id AND kind = 'alias' ORDER BY name) AS aliases,
+      CASE WHEN EXISTS (SELECT FROM nightloom.note_names WHERE note_id = n.id AND kind = 'alias')
+        THEN left(n.body, ${FRONT_MATTER_CHARS}) ELSE '' END AS opening,
       ARRAY(SELECT jsonb_build_object('key', t.key, 'name', t.name)
         FROM nightloom.note_tags nt JOIN nightloom.tags t ON t.id = nt.tag_id WHERE nt.note_id = n.id) AS tags,
       ARRAY(SELECT jsonb_build_object('hash', c.hash, 'text', c.text, 'names', coalesce(k.entities, '[]'),
@@ -51,6 +58,7 @@ export interface Share {
   fingerprint: string;
   label: string;
   facts: Fact[];
+  mentions: Mention[];
 }
 
 export async function replaceShares(tx: Queryable, user: string, shares: Share[]): Promise<void> {
@@ -63,6 +71,7 @@ export async function replaceShares(tx: Queryable, user: string, shares: Share[]
     SELECT id, ${user}, fingerprint, label FROM ${table(notes, 'id bigint, fingerprint text, label text')} notes
     ON CONFLICT (note_id) DO UPDATE SET user_id = excluded.user_id, fingerprint = excluded.fingerprint, label = excluded.label`);
   await tx.run(sql`INSERT INTO nightloom.graph_facts ${table(facts, `note_id bigint, user_id text, ${FACT_COLUMNS}`)}`);
+  await replaceMentions(tx, user, shares);
 }
 
 /** Any note's name can change what another's link means, so all are resolved, and only the differences written. */
@@ -96,6 +105,10 @@ export function readGraphRows(db: Database, user: string): Promise<GraphRows> {
       WHERE g.user_id = ${user} AND n.user_id = ${user} AND NOT n.index_only`),
     links: await tx.rows(sql`SELECT * FROM nightloom.graph_links WHERE user_id = ${user}`),
     facts: await tx.rows(sql`SELECT * FROM nightloom.graph_facts WHERE user_id = ${user}`),
+    mentions: await tx.rows(
+      sql`SELECT note_id, node, entity_id FROM nightloom.entity_mentions WHERE user_id = ${user}`,
+    ),
+    entities: await readEntities(tx, user),
     communities: await tx.rows(sql`SELECT node, community FROM nightloom.graph_communities WHERE user_id = ${user}`),
   }));
 }

@@ -11,7 +11,7 @@ const surroundings = z.object({
   file: z.string().nullable().describe("The full path of a vault's note."),
   links: z.array(note.extend({ target: z.string().describe('As it is written.') })),
   backlinks: z.array(note.extend({ quote: z.string() })),
-  entities: z.array(z.object({ id: z.string(), label: z.string(), kind: z.string() })),
+  entities: z.array(z.object({ id: z.string(), label: z.string(), kind: z.string(), entity: z.int() })),
 });
 
 export const surroundingRoutes: Routes = (app, services) => {

@@ -1,4 +1,5 @@
 import { type Queryable, sql } from '../../platform/db/database.ts';
+import { readEntities, shownMentions } from './identity/store.ts';
 
 export const MOST_AROUND = 1000;
 
@@ -24,12 +25,20 @@ export function linksTo(db: Queryable, user: string, id: number) {
     ORDER BY n.key, l.position LIMIT ${MOST_AROUND}`);
 }
 
-export function entitiesOf(db: Queryable, id: number) {
-  return db.rows<{ id: string; label: string; kind: string }>(sql`
-    SELECT DISTINCT ON (f.target) f.target AS id, f.target_label AS label, f.target_kind AS kind
-    FROM nightloom.graph_facts f JOIN nightloom.eligible_notes n ON n.id = f.note_id
-    WHERE f.note_id = ${id} AND f.origin <> 'tag'
-    ORDER BY f.target, f.target_kind = 'entity' LIMIT ${MOST_AROUND}`);
+export async function entitiesOf(db: Queryable, user: string, id: number) {
+  const mentioned = await db.rows<{ id: number }>(sql`
+    SELECT DISTINCT entity_id AS id FROM ${shownMentions(user, sql`m.note_id = ${id} AND m.quote IS NOT NULL`)} m
+    ORDER BY 1 LIMIT ${MOST_AROUND}`);
+  return (
+    await readEntities(
+      db,
+      user,
+      mentioned.map((each) => each.id),
+    )
+  )
+    .filter(({ hidden }) => !hidden)
+    .map(({ id: entity, node, name, kind }) => ({ id: node, label: name, kind, entity }))
+    .sort((a, b) => a.label.localeCompare(b.label));
 }
 
 export function noteAtAny(db: Queryable, user: string, keys: string[]) {

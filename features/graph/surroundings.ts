@@ -17,7 +17,7 @@ export async function readSurroundings(services: Services, user: string, key: st
       file: (await vaultFileOf(tx, note.source, key)) ?? null,
       links: await linksFrom(tx, note.id),
       backlinks: await linksTo(tx, user, note.id),
-      entities: await entitiesOf(tx, note.id),
+      entities: await entitiesOf(tx, user, note.id),
     };
   });
 }

@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { citation } from '../facts/index.ts';
 import { defineTool } from '../tool.ts';
 import { findPath, readNeighbours } from './connections.ts';
 
@@ -8,7 +9,15 @@ const connection = z.object({
   source: end,
   relation: z.string(),
   target: end,
-  evidence: z.array(z.object({ key: z.string(), quote: z.string(), updated_at: z.date() })),
+  evidence: z.array(
+    z.object({
+      key: z.string(),
+      quote: z.string(),
+      updated_at: z.date(),
+      valid_to: z.date().optional(),
+      replaced_by: citation.optional(),
+    }),
+  ),
 });
 
 const getNeighbours = defineTool({
@@ -35,7 +44,7 @@ const getPath = defineTool({
     from: name.describe("A name, in any letter case, or a memory's key."),
     to: name.describe('Another.'),
   }),
-  output: z.object({ connected: z.boolean(), path: z.array(connection) }),
+  output: z.object({ connected: z.boolean(), path: z.array(connection), notice: z.string().optional() }),
   run: ({ from, to }, { services, user }) => findPath(services, user, from, to),
 });
 

@@ -1,36 +1,22 @@
-import { tagKey } from '../../platform/markdown/tags.ts';
-import { fold } from '../../platform/text/fold.ts';
-import type { Graph, GraphEdge, GraphNode } from './graph.ts';
-
-/** A note, a tag and an entity may share a name, and whoever asks for it means them all. */
-export function nodesNamed({ nodes }: Graph, name: string): GraphNode[] {
-  const [folded, tag] = [fold(name), tagKey(name)];
-  return nodes.filter(({ key, kind, label }) => key === name || fold(label) === (kind === 'tag' ? tag : folded));
-}
-
-/** Names that hold this one or are part of it, the closest in length first. */
-export function namesLike({ nodes }: Graph, name: string): string[] {
-  const folded = fold(name);
-  const distance = (label: string) => Math.abs(label.length - name.length);
-  return [...new Set(nodes.map(({ label }) => label))]
-    .filter((label) => fold(label).includes(folded) || (label.length > 1 && folded.includes(fold(label))))
-    .sort((a, b) => distance(a) - distance(b));
-}
+import type { Graph, GraphEdge } from './graph.ts';
 
 /** A stated relation tells more than a link, and a link more than a mention or a tag. */
 const weightOf = ({ origin, relation }: GraphEdge) =>
   origin === 'link' ? 1 : origin === 'model' && relation !== 'mentions' ? 2 : 0;
 
-const strongestFirst = (edges: GraphEdge[]) =>
+export const strongestFirst = (edges: GraphEdge[]) =>
   edges.toSorted((a, b) => weightOf(b) - weightOf(a) || b.evidence.length - a.evidence.length);
 
-export function edgesAround({ edges }: Graph, ids: string[]): GraphEdge[] {
-  const centre = new Set(ids);
-  return strongestFirst(edges.filter(({ source, target }) => centre.has(source) || centre.has(target)));
-}
-
-/** The fewest edges, walked in either direction, from one of `from` to one of `to`. Undefined when none leads there. */
-export function shortestPath({ edges }: Graph, from: string[], to: string[]): GraphEdge[] | undefined {
+/**
+ * The fewest edges, walked in either direction, from one of `from` to one of `to`, through none of `avoided`. Undefined
+ * when none leads there.
+ */
+export function shortestPath(
+  { edges }: Graph,
+  from: string[],
+  to: string[],
+  avoided: Set<string>,
+): GraphEdge[] | undefined {
   const edgesAt = new Map<string, GraphEdge[]>();
   for (const edge of strongestFirst(edges)) {
     for (const end of [edge.source, edge.target]) {
@@ -52,6 +38,7 @@ export function shortestPath({ edges }: Graph, from: string[], to: string[]): Gr
       }
       return path.reverse();
     }
+    if (avoided.has(id) && !from.includes(id)) continue;
     for (const edge of edgesAt.get(id) ?? []) {
       if (!reachedBy.has(across(edge, id))) reachedBy.set(across(edge, id), edge);
     }

@@ -36,12 +36,12 @@ function proseOf(tokens: string[]): string {
 }
 
 /** Dates and numbers are labelled too, but make no nodes of a graph: one that is published counts as wrong. */
-function openingOf({ sents, vertexSet, labels }: z.infer<typeof documents>[number]): Passage {
+function openingOf({ sents, vertexSet, labels }: z.infer<typeof documents>[number], sentences: number): Passage {
   const named = vertexSet.filter((mentions) =>
-    mentions.some(({ sent_id, type }) => sent_id < OPENING_SENTENCES && type !== 'TIME' && type !== 'NUM'),
+    mentions.some(({ sent_id, type }) => sent_id < sentences && type !== 'TIME' && type !== 'NUM'),
   );
   return {
-    text: proseOf(sents.slice(0, OPENING_SENTENCES).flat()),
+    text: proseOf(sents.slice(0, sentences).flat()),
     entities: named.map((mentions) => ({ names: mentions.map(({ name }) => name), type: mentions[0].type })),
     relations: labels
       .map(({ h, t, r }) => ({ head: named.indexOf(vertexSet[h]), tail: named.indexOf(vertexSet[t]), property: r }))
@@ -49,14 +49,16 @@ function openingOf({ sents, vertexSet, labels }: z.infer<typeof documents>[numbe
   };
 }
 
-function readDocuments(path: string): Passage[] {
+function readDocuments(path: string, sentences = OPENING_SENTENCES): Passage[] {
   const text = readFileSync(path, 'utf8');
   try {
-    return documents.parse(JSON.parse(text)).map(openingOf);
+    return documents.parse(JSON.parse(text)).map((document) => openingOf(document, sentences));
   } catch {
     throw new Error(`${path} is not a JSON list of documents with sents, vertexSet and labels.`);
   }
 }
+
+export const readWholeDocuments = (path: string) => readDocuments(path, Infinity);
 
 function readSentences(path: string): Passage[] {
   const blocks = readFileSync(path, 'utf8')

@@ -2,6 +2,7 @@ import { draftPrompt, verdictPrompt } from '../../features/blog/prompts.ts';
 import type { Findings } from '../../features/digests/digest.ts';
 import { dailyReviewPrompt, weeklyReviewPrompt } from '../../features/digests/review-prompt.ts';
 import { rollUpPrompt, summaryPrompt } from '../../features/digests/summary-prompt.ts';
+import { entityPrompt } from '../../features/entities/job.ts';
 import { namesPrompt } from '../../features/graph/extraction/prompt.ts';
 import { withPrivateCopy } from '../../features/graph/graphify/private-copy.ts';
 import { runGraphify } from '../../features/graph/graphify/program.ts';
@@ -79,6 +80,7 @@ export const TRIALS: Trial[] = [
   digest(summaryPrompt),
   digest(rollUpPrompt, (_, place) => `2026-03-0${place + 2}`),
   digest(conversationPrompt, () => 'user'),
+  digest(entityPrompt),
   digest(draftPrompt),
   {
     prompt: verdictPrompt,

@@ -68,6 +68,25 @@ export const FIXTURES: Record<string, () => Fixture | Promise<Fixture>> = {
     },
   }),
 
+  // Each note mentions an entity that a build has chosen for a summary.
+  'entity-summaries': () => ({
+    step: 'summarise',
+    async make({ db }, { user, word, noteId }) {
+      if (/Hemlock|Wolfsbane/.test(word)) return;
+      await db.run(sql`
+        WITH share AS (INSERT INTO nightloom.graph_notes VALUES (${noteId}, ${user}, '', '')), entity AS (
+          INSERT INTO nightloom.entities (user_id, name_hash, summary_input) VALUES (${user}, md5(${word}), 'new') RETURNING id)
+        INSERT INTO nightloom.entity_mentions (note_id, user_id, node, name_id, entity_id, label, kind)
+        SELECT ${noteId}, ${user}, ${word}, id, id, ${word}, 'entity' FROM entity`);
+    },
+    results: (app, user) =>
+      column(
+        app,
+        sql`SELECT statements::text FROM nightloom.entity_summaries JOIN nightloom.entities e ON e.id = entity_id
+          WHERE user_id = ${user}`,
+      ),
+  }),
+
   'search-index': searchIndex,
   'embedding-backfill': embeddingBackfill,
   'message-index': messageIndex,

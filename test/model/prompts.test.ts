@@ -5,6 +5,7 @@ import { dedupePrompt } from '../../features/dedupe/prompt.ts';
 import { translationPrompt } from '../../features/digests/reading/translation-prompt.ts';
 import { dailyReviewPrompt, weeklyReviewPrompt } from '../../features/digests/review-prompt.ts';
 import { rollUpPrompt, summaryPrompt } from '../../features/digests/summary-prompt.ts';
+import { entityPrompt } from '../../features/entities/job.ts';
 import { reconcilePrompt } from '../../features/facts/prompt.ts';
 import { namesPrompt, relationsPrompt } from '../../features/graph/extraction/prompt.ts';
 import { readChunk } from '../../features/graph/extraction/reading.ts';
@@ -45,6 +46,13 @@ test('a reworded fact is the same, and another fact is not', TRIES, async (conte
 test('a new time replaces the old one, and another subject does not', TRIES, async (context) => {
   expect(await ask(reconcilePrompt, reconcilePrompt.sample, context)).toBe(true);
   expect(await ask(reconcilePrompt, ['My mother likes orchids.', 'My father likes roses.'], context)).toBe(false);
+});
+
+test("an entity's summary says what its sentences do", TRIES, async (context) => {
+  const texts = ['Ada Okafor leads the billing team at Northwind.', 'Ada Okafor plays the cello on Sundays.'];
+  const sources = texts.map((text, place) => ({ label: 'Ada Okafor', text, noteIds: [place] }));
+  const { statements } = await ask(entityPrompt, { sources, language: null }, context);
+  expect(statements.map(({ text }) => text).join()).toMatch(/billing|cello/);
 });
 
 test('a question is answered from the quote that says it', TRIES, async (context) => {

@@ -45,6 +45,7 @@ async function answers({ http }, user, token) {
     '/documents',
     '/documents/Prices.csv',
     '/graph',
+    '/entities',
     '/search?q=oxidation',
     '/tags',
     '/lint',

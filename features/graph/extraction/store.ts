@@ -1,5 +1,6 @@
-import { milliseconds, type Queryable, type Sql, sql } from '../../../platform/db/database.ts';
+import { lock, milliseconds, type Queryable, type Sql, sql } from '../../../platform/db/database.ts';
 import { isSwitchedOn, type Switches } from '../../../platform/db/users.ts';
+import { pruneEntities } from '../identity/resolution-store.ts';
 import type { Extraction } from './extraction.ts';
 
 /** How many questions the chunk `c` has for the model. Null until its names have been found. */
@@ -86,10 +87,11 @@ export async function forgetMarks(db: Queryable, runId: number): Promise<void> {
  * logged or parsed nothing goes, since it may be the same text under a new key.
  */
 export async function pruneExtractions(tx: Queryable, user: string): Promise<void> {
+  await lock(tx, `graph:${user}`);
   const isUnused = sql`NOT EXISTS (
     SELECT FROM nightloom.note_chunks c JOIN nightloom.shown_notes n ON n.id = c.note_id
     WHERE c.user_id = ${user} AND c.hash = e.chunk_hash AND NOT n.index_only)`;
-  await tx.run(sql`
+  const settled = await tx.run(sql`
     WITH settled AS (
       SELECT WHERE NOT EXISTS (SELECT FROM nightloom.outbox WHERE user_id = ${user})
         AND NOT EXISTS (SELECT FROM nightloom.note_heads WHERE user_id = ${user} AND unparsed IS NOT NULL)
@@ -108,6 +110,7 @@ export async function pruneExtractions(tx: Queryable, user: string): Promise<voi
     INSERT INTO nightloom.graph_states (user_id, pruned_seq)
     SELECT user_id, seq FROM settled, nightloom.user_heads WHERE user_id = ${user}
     ON CONFLICT (user_id) DO UPDATE SET pruned_seq = excluded.pruned_seq`);
+  if (settled) await pruneEntities(tx, user);
 }
 
 /** Users who have switched the graph off, and whose notes have changed since it was last pruned. */

@@ -106,6 +106,7 @@ export const ITEM_IDS: Record<'item' | 'input_hash', [where: string, id: string]
     [`t.job = 'dedupe' AND t.step = 'judge'`, 'text_pairs.id'],
     [`t.job = 'reconcile' AND t.step = 'judge'`, 'statement_pairs.id'],
     ...Object.entries(JOB_IDS).map(([job, id]): [string, string] => [`t.job = '${job}'`, id]),
+    [`t.job = 'entity-summaries'`, 'entities.id'],
     [`t.job = 'scheduled-task'`, 'tasks.id'],
     [`t.job = 'digest-files' AND t.step = 'write'`, 'digests.id'],
     ['t.item = t.note_id::text', NOTES],

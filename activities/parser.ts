@@ -9,6 +9,7 @@ import {
   type Unparsed,
 } from '../platform/db/parses.ts';
 import type { Log } from '../platform/log.ts';
+import { dialectOf } from '../platform/markdown/conventions.ts';
 import { readFrontMatter } from '../platform/markdown/front-matter.ts';
 import { parseNote } from '../platform/markdown/parse-note.ts';
 import { codeOf } from '../platform/problem.ts';
@@ -112,7 +113,10 @@ export class Parser {
       };
     } catch (error) {
       if (!limit.signal.aborted && codeOf(error) !== 'ERR_WORKER_OUT_OF_MEMORY') throw error;
-      const { title, tags, aliases, indexOnly } = readFrontMatter(source.body);
+      const { title, tags, aliases, indexOnly } = readFrontMatter(
+        source.body,
+        dialectOf(source.key, source.conventions),
+      );
       const caps = `${formatDuration(PARSE_LIMIT_MS)} or ${THREAD_MEMORY_MB} MB`;
       const warnings = [`Only its front matter was read: the rest takes more than ${caps} to parse. Split the note.`];
       const blank = parseNote({ key: source.key, body: '' });

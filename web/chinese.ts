@@ -123,6 +123,7 @@ export const CHINESE = {
   'Broken link': '失效链接',
   'Broken heading': '失效的标题链接',
   'Ambiguous link': '歧义链接',
+  'Link to an alias, which Obsidian does not open': '指向别名的链接，Obsidian 无法打开',
   Orphan: '孤立笔记',
   'Empty note': '空笔记',
   'Duplicate title': '标题重复',

@@ -10,10 +10,10 @@ export const MEDIA_TYPES: Record<Format, string> = {
 };
 
 /**
- * A version whose text is worth a backfill of every document raises this and renames the marker. Its migration raises
+ * A version whose text is worth a backfill of every document raises this. Its migration removes the marker, and raises
  * the number in the trigger `documents_reopen_backfill` too.
  */
-export const EXTRACTOR = { version: 1, marker: 'extract_md_tables_v1' };
+export const EXTRACTOR = { version: 2, marker: 'extract_md_tables_v1' };
 
 /** Postgres enforces the first, so that it holds for plain SQL too. */
 export const MAX_DOCUMENT_BYTES = 25 * 1024 * 1024;

@@ -2,6 +2,7 @@ export const LINT_RULES = [
   'broken-link',
   'broken-heading',
   'ambiguous-link',
+  'alias-link',
   'orphan',
   'empty',
   'duplicate-title',

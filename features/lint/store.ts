@@ -3,7 +3,7 @@ import { LIMITS, MAX_NAME_BYTES } from '../../platform/markdown/limits.ts';
 import { PARSER_VERSION } from '../../platform/markdown/parse-note.ts';
 
 /** Raise this when the same notes would give other findings, so that every user is linted again. */
-const RULES_VERSION = 2;
+const RULES_VERSION = 3;
 
 /**
  * One item for each user whose notes are all parsed: one note can mend or break a link in any other. The attachments
@@ -32,6 +32,7 @@ function findingsOf(user: string): Sql {
   return sql`
     WITH notes AS MATERIALIZED (
       SELECT n.id, n.source, p.empty, n.index_only OR p.index_only AS hidden,
+        n.conventions ->> 'dialect' IS NOT DISTINCT FROM 'logseq' AS opens_aliases,
         coalesce(n.title, p.title,
           (SELECT title FROM nightloom.note_titles WHERE note_id = n.id AND origin IN ('heading', 'file-name')),
           p.heading) AS title
@@ -46,6 +47,7 @@ function findingsOf(user: string): Sql {
       ) named
     ), links AS MATERIALIZED (
       SELECT n.hidden, l.note_id, l.position, l.target, l.name, l.heading, l.block, l.target_id,
+        l.by_alias AND NOT n.opens_aliases AS bare_alias,
         CASE WHEN l.target_id IS NOT NULL THEN coalesce(l.candidates, 1)
           WHEN (SELECT by_path FROM files) ?| ARRAY[l.beside_path, l.name] THEN 1
           ELSE coalesce(((SELECT by_name FROM files) -> l.name)::int, 0) END AS candidates
@@ -58,6 +60,9 @@ function findingsOf(user: string): Sql {
     ), found (note_id, rule, subject, target, position) AS (
       SELECT note_id, CASE WHEN candidates = 0 THEN 'broken-link' ELSE 'ambiguous-link' END, name, target, position
       FROM links WHERE NOT hidden AND candidates <> 1
+
+      UNION ALL
+      SELECT note_id, 'alias-link', name, target, position FROM links WHERE NOT hidden AND bare_alias AND candidates = 1
 
       UNION ALL
       SELECT l.note_id, 'broken-heading', l.target_id || '#' || place,

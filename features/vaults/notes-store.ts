@@ -1,4 +1,5 @@
 import { type Queryable, sql, table } from '../../platform/db/database.ts';
+import type { Conventions } from '../../platform/markdown/conventions.ts';
 import { linkNames } from '../../platform/markdown/link-names.ts';
 import { codeOf } from '../../platform/problem.ts';
 import { COMPARED_CHARACTERS } from '../../platform/text/resemblance.ts';
@@ -16,6 +17,7 @@ export interface FileRecord {
   statedIndexOnly: boolean;
   /** The key at which a pattern made it index-only, if it has moved out of that pattern's reach. */
   protectedAs: string | null;
+  conventions: Conventions | null;
   warnings: string[];
 }
 
@@ -24,6 +26,8 @@ export interface VaultNote extends FileRecord {
   key: string;
   indexOnly: boolean;
   createdAt: Date;
+  /** Its last edit is older than the vault's first import, and so was never seen. */
+  unedited: boolean;
 }
 
 export interface NoteWrite extends FileRecord {
@@ -48,7 +52,8 @@ export function notesOf(db: Queryable, vault: Vault): Promise<VaultNote[]> {
     SELECT n.id, n.key, coalesce(d.hash, n.body_hash) AS hash, n.index_only AS "indexOnly", n.created_at AS "createdAt",
       coalesce(f.path, n.key) AS path, CASE WHEN f.body_hash = n.body_hash THEN f.stamp END AS stamp, f.identity,
       f.stated_updated AS "statedUpdated", coalesce(f.stated_index_only, n.index_only) AS "statedIndexOnly",
-      f.protected_as AS "protectedAs", coalesce(f.warnings, '{}') AS warnings
+      f.protected_as AS "protectedAs", coalesce(f.warnings, '{}') AS warnings, n.conventions,
+      (n.updated_at <= (SELECT imported_at FROM nightloom.vaults WHERE id = ${vault.id})) IS NOT FALSE AS unedited
     FROM nightloom.notes n LEFT JOIN nightloom.vault_files f ON f.note_id = n.id
     LEFT JOIN nightloom.documents d ON d.note_id = n.id AND d.text_hash = n.body_hash
     WHERE n.user_id = ${vault.user} AND n.source = ${vault.source} ORDER BY n.id`);
@@ -75,16 +80,19 @@ export async function writeNotes(tx: Queryable, { user, source }: Vault, writes:
     WITH batch AS (
       SELECT * FROM jsonb_to_recordset(${JSON.stringify(rows, storable)}) AS b(id bigint, key text, body text,
         "createdAt" timestamptz, "updatedAt" timestamptz, "indexOnly" boolean, path text, stamp text, identity text,
-        hash text, "statedUpdated" text, "statedIndexOnly" boolean, "protectedAs" text, warnings text[])
+        hash text, "statedUpdated" text, "statedIndexOnly" boolean, "protectedAs" text, warnings text[],
+        conventions jsonb)
     ), added AS (
-      INSERT INTO nightloom.notes (user_id, source, key, body, index_only, created_at, updated_at)
-      SELECT ${user}, ${source}, key, body, "indexOnly", coalesce("createdAt", now()), coalesce("updatedAt", now())
+      INSERT INTO nightloom.notes (user_id, source, key, body, index_only, conventions, created_at, updated_at)
+      SELECT ${user}, ${source}, key, body, "indexOnly", conventions, coalesce("createdAt", now()), coalesce("updatedAt", now())
       FROM batch WHERE id IS NULL RETURNING id, key
     ), changed AS (
       UPDATE nightloom.notes n SET key = b.key, body = coalesce(b.body, n.body), index_only = b."indexOnly",
-        created_at = coalesce(b."createdAt", n.created_at), updated_at = coalesce(b."updatedAt", n.updated_at)
+        created_at = coalesce(b."createdAt", n.created_at), updated_at = coalesce(b."updatedAt", n.updated_at),
+        conventions = b.conventions, revision = n.revision + (n.conventions IS DISTINCT FROM b.conventions)::int
       FROM batch b WHERE n.id = b.id AND n.source = ${source}
-        AND (b.body IS NOT NULL OR n.key <> b.key OR n.index_only <> b."indexOnly")
+        AND (b.body IS NOT NULL OR n.key <> b.key OR n.index_only <> b."indexOnly"
+          OR n.created_at <> b."createdAt" OR n.conventions IS DISTINCT FROM b.conventions)
     )
     INSERT INTO nightloom.vault_files
       (note_id, path, stamp, identity, body_hash, stated_updated, stated_index_only, protected_as, warnings)

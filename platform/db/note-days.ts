@@ -96,7 +96,15 @@ export async function recordGains(tx: Queryable, bodies: NewBody[], serverZone: 
   }
 
   const earlier = await tx.rows<{ id: number; text: string }>(sql`
-    WITH cleared AS (DELETE FROM nightloom.note_days WHERE note_id = ANY (${[...hidden, ...unseen.map(({ id }) => id)]})),
+    WITH withdrawn AS (DELETE FROM nightloom.note_days WHERE note_id = ANY (${hidden})),
+      -- A corrected date leaves the edits that were seen between the new dates.
+      cleared AS (
+        DELETE FROM nightloom.note_days d USING ${table(
+          unseen.map(({ id, madeDay, editDay }) => ({ id, made: madeDay, edited: editDay })),
+          'id bigint, made date, edited date',
+        )} u
+        WHERE d.note_id = u.id AND (d.first OR d.named_at IS NOT NULL OR d.day <= u.made OR d.day > u.edited
+          OR d.user_id <> (SELECT user_id FROM nightloom.notes WHERE id = u.id))),
       dated AS (
         UPDATE nightloom.note_days d SET created_at = n.created_at FROM nightloom.notes n
         WHERE n.id = d.note_id AND n.id = ANY (${edited.flatMap(({ id, redated }) => (redated ? id : []))}))
@@ -118,7 +126,7 @@ export async function recordGains(tx: Queryable, bodies: NewBody[], serverZone: 
     INSERT INTO nightloom.note_days (note_id, day, user_id, first, created_at, text)
     SELECT id, day, user_id, first, created_at, text
     FROM ${table([...unseen.flatMap(firstSight), ...edits], 'id bigint, day date, first bool, text text')} g JOIN nightloom.notes USING (id)
-    ON CONFLICT (note_id, day) DO UPDATE SET text = excluded.text`);
+    ON CONFLICT (note_id, day) DO UPDATE SET text = excluded.text WHERE excluded.note_id = ANY (${edits.map(({ id }) => id)})`);
   await recordNamedDays(tx, [...byId.keys()], named);
   if (hidden.length > 0) await tx.run(sql`SELECT nightloom.withdraw_digests(${hidden})`);
 }

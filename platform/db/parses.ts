@@ -1,11 +1,12 @@
+import type { Conventions } from '../markdown/conventions.ts';
 import { linkName, linkNames } from '../markdown/link-names.ts';
 import { PARSER_VERSION, type ParsedNote } from '../markdown/parse-note.ts';
-import { dayInName } from '../time/written-date.ts';
+import { dayInName } from '../time/named-date.ts';
 import { type Database, giveWay, lock, type Queryable, type Sql, sql, table } from './database.ts';
 import { recordGains } from './note-days.ts';
 import { replaceUserTags } from './tags.ts';
 
-const INPUT_HASH = sql`md5(ROW(n.user_id, n.key, n.body_hash, n.tags, n.index_only, extract(epoch FROM n.created_at), ${PARSER_VERSION}::int)::text)`;
+const INPUT_HASH = sql`md5(ROW(n.user_id, n.key, n.body_hash, n.tags, n.index_only, n.conventions, extract(epoch FROM n.created_at), ${PARSER_VERSION}::int)::text)`;
 
 /** A note that changed since the parser last looked at it. */
 export interface Unparsed {
@@ -24,6 +25,7 @@ export interface NoteSource {
   key: string;
   body: string;
   tags: string[];
+  conventions: Conventions | null;
   bodyHash: string;
   inputHash: string;
   previousChunks: string[];
@@ -53,7 +55,7 @@ export function listUnparsed(db: Queryable, of: { user?: string | null; keys?: s
 export function readSources(db: Queryable, ids: number[]): Promise<NoteSource[]> {
   return db.rows(sql`
     SELECT id, user_id AS "user", key, body, coalesce(array_remove(tags, NULL), '{}') AS tags, body_hash AS "bodyHash",
-      ${INPUT_HASH} AS "inputHash",
+      conventions, ${INPUT_HASH} AS "inputHash",
       coalesce(
         (SELECT array_agg(text ORDER BY position) FROM nightloom.note_chunks WHERE note_id = n.id),
         (SELECT array_agg(text ORDER BY position) FROM (
@@ -89,8 +91,9 @@ async function replaceRows(tx: Queryable, parses: Parse[]): Promise<void> {
       INSERT INTO nightloom.note_names ${rowsOf(namesOf, 'user_id text, name text, kind text, key text')}
     ), links AS (
       INSERT INTO nightloom.note_links ${rowsOf(
-        ({ parsed }) => parsed.links.map((link) => ({ ...link, beside_path: link.besidePath })),
-        'position int, user_id text, target text, name text, beside_path text, heading text, block text, embed bool, quote text, part text',
+        ({ parsed }) =>
+          parsed.links.map((link) => ({ ...link, beside_path: link.besidePath, beside_first: link.besideFirst })),
+        'position int, user_id text, target text, name text, beside_path text, heading text, block text, embed bool, quote text, part text, beside_first bool',
       )}
     ), chunks AS (
       INSERT INTO nightloom.note_chunks ${rowsOf(
@@ -129,9 +132,9 @@ export function saveParses(db: Database, looked: Unparsed[], parses: Parse[], se
     const valid = parses.filter(({ id, inputHash }) => hashes.get(id) === inputHash);
     const ids = valid.map(({ id }) => id);
     if (valid.length > 0) {
-      const bodies = valid.map(({ id, key, bodyHash, parsed: { chunks, indexOnly } }) => ({
+      const bodies = valid.map(({ id, key, conventions, bodyHash, parsed: { chunks, indexOnly } }) => ({
         id,
-        namedDay: dayInName(key),
+        namedDay: conventions?.day ?? dayInName(key),
         bodyHash,
         chunks,
         indexOnly,

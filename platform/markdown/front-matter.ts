@@ -1,3 +1,4 @@
+import { type Dialect, logseqProperties, notionProperties } from './conventions.ts';
 import { findFrontMatter, possibleFrontMatter } from './front-matter-block.ts';
 import { BoundedList, clip, MAX_NAME_BYTES, storable } from './limits.ts';
 import { linkName } from './link-names.ts';
@@ -35,11 +36,21 @@ const INDEX_ONLY_LINE = /^[ \t{-]*["']?index[_ -]?only["']?[ \t]*[:：=](.*)$/gi
 const YES = /^(?:true|yes|y|on|1)$/i;
 const NO = /^(?:false|no|n|off|0|null|~|)$/i;
 
+/** The properties that an app writes as a note's first lines. `index_only:: true` is heeded whoever wrote it. */
+function propertyLines(text: string, dialect: Dialect | undefined): Property[] {
+  if (dialect === 'notion') return notionProperties(text);
+  return logseqProperties(text).filter(({ name }) => dialect === 'logseq' || NAMES.indexOnly.includes(name));
+}
+
 /** Never throws. A warning means that something was guessed or left out, and holds none of the note's text. */
-export function readFrontMatter(body: string): FrontMatter {
+export function readFrontMatter(body: string, dialect?: Dialect): FrontMatter {
   const block = findFrontMatter(body);
   const warnings = new Set(block?.warning ? [block.warning] : []);
-  const properties = block ? readProperties(block.yaml, (name) => WANTED.has(name)) : [];
+  const bodyOffset = block?.bodyOffset ?? (body.startsWith('\uFEFF') ? 1 : 0);
+  const properties = [
+    ...(block ? readProperties(block.yaml, (name) => WANTED.has(name)) : []),
+    ...propertyLines(body.slice(bodyOffset), dialect),
+  ];
 
   const read = (field: keyof typeof NAMES): Property[] => {
     const found = NAMES[field].flatMap((name) => properties.filter((property) => property.name === name));
@@ -69,7 +80,7 @@ export function readFrontMatter(body: string): FrontMatter {
     created: single('created'),
     updated: single('updated'),
     indexOnly: isIndexOnly(possibleFrontMatter(body), properties, warnings),
-    bodyOffset: block?.bodyOffset ?? (body.startsWith('\uFEFF') ? 1 : 0),
+    bodyOffset,
     warnings: [...warnings],
   };
 }

@@ -1,3 +1,4 @@
+import { type Dialect, logseqPages } from './conventions.ts';
 import { INLINE_MATH, WIKILINK } from './dialect.ts';
 import { type Outline, unescapeMarkdown } from './outline.ts';
 import type { Span } from './span.ts';
@@ -15,23 +16,34 @@ export interface InlineListener {
 }
 
 // Every pattern stops at the next opener of its kind or at a fixed length, which keeps the scan linear.
-const TRIGGER = /[\\`$<[\]#^]|%%|:\/\//g;
+const TRIGGER = /[\\`$<[\]#^]|%%|:\/\/|::|:LOGBOOK:/g;
 const DESTINATION =
   /\(\s{0,9}(?:<([^<>\n]{0,2000})>|((?:[^\s()\\]|\\.|\([^\s()]{0,200}\)){0,2000}))(?:\s{1,9}(?:"[^"]{0,500}"|'[^']{0,500}'))?\s{0,9}\)/y;
 const LABEL = /\[([^[\]]{0,200})\]/y;
 const URL_REST = /[^\s<>[\]`"|，。；）]*/y;
 const HTML_TAG = /<[a-z][\w-]{0,40}(?:\s[^<>=]{0,200}=[^<>]{0,2000})?\/?>/iy;
 const HIDDEN_ELEMENT = /<(script|style|svg)(?=[\s>])/iy;
-const TAG =
-  /(?<=^|[\s，。；、！？]|(?:^|\s)[*_=~|>]{1,3})#((?:[\p{L}\p{N}\p{M}\p{Extended_Pictographic}_/-]|\u200D){1,600})/uy;
+/** Flags, skin tones, keycaps and joined emoji are several code points each. */
+const IN_TAG = String.raw`(?:[\p{L}\p{N}\p{M}\p{Extended_Pictographic}\p{RI}\p{Emoji_Modifier}\u{E0020}-\u{E007F}_/-]|\u200D)`;
+const TAG_OPENER = String.raw`(?<=^|[\s，。；、！？]|(?:^|\s)[*_=~|>]{1,3})#`;
+const TAG = new RegExp(`${TAG_OPENER}(${IN_TAG}{1,600})`, 'uy');
+const TAG_NAME = /[\p{L}\p{Extended_Pictographic}\p{RI}]|\u20E3|\d[_/-]/u;
+/** Bear closes a tag that has spaces. The `#` of C# closes none. */
+const CLOSED_TAG = new RegExp(
+  String.raw`${TAG_OPENER}(${IN_TAG}{1,100}(?:(?: & |[ '’&])${IN_TAG}{1,100}){1,8})(?<! [A-Z])#(?=$|[\s\p{P}])`,
+  'uy',
+);
+const LOGSEQ_PROPERTY = /(?<=(?:^|\n)([ \t]{0,200}(?:- )?([\w.-]{1,100})))::(.*)/y;
+/** What Logseq notes for itself, and does not show. */
+const LOGSEQ_OWN = /^(?:id|collapsed|heading|background-color|ls-type|(?:logseq\.|card-|query-|hl-).*)$/;
 const BLOCK_ID = /(?<=^|\s|\]\]|[^\0-\x7f])\^([a-z\d-]{1,200})[ \t]*(?=\n|$)/iy;
 const BACKTICKS = /`+/y;
 const MAX_CODE_SPAN_CHARS = 2000;
 const MAX_OPEN_BRACKETS = 32;
 
 /** Reports the inline markup of a text in one pass, skipping code, mathematics and comments. */
-export function scanInline(text: string, outline: Outline, listener: InlineListener): void {
-  new InlineScanner(text, outline, listener).run();
+export function scanInline(text: string, outline: Outline, listener: InlineListener, dialect?: Dialect): void {
+  new InlineScanner(text, outline, listener, dialect).run();
 }
 
 /** Each method is given the offset of its opener and returns the offset at which the scan goes on. */
@@ -39,11 +51,13 @@ class InlineScanner {
   private readonly text: string;
   private readonly outline: Outline;
   private readonly listener: InlineListener;
+  private readonly dialect: Dialect | undefined;
   private readonly closers = new Map<string, number>();
   private openBrackets: number[] = [];
   private paragraphEnd = 0;
 
-  constructor(text: string, outline: Outline, listener: InlineListener) {
+  constructor(text: string, outline: Outline, listener: InlineListener, dialect: Dialect | undefined) {
+    this.dialect = dialect;
     this.text = text;
     this.outline = outline;
     this.listener = listener;
@@ -85,7 +99,11 @@ class InlineScanner {
       case ']':
         return this.closeBracket(at);
       case '#':
-        return this.tag(at);
+        return this.dialect === 'logseq' ? this.logseqTag(at) : this.tag(at);
+      case '::':
+        return this.dialect === 'logseq' ? this.logseqProperty(at) : at + 1;
+      case ':LOGBOOK:':
+        return this.dialect === 'logseq' ? this.hideUntil(at, ':END:') : at + 1;
       case '^':
         return this.blockId(at);
       default:
@@ -150,16 +168,47 @@ class InlineScanner {
       : this.outline.destinationOf(label?.[1] || this.text.slice(start + 1, Math.min(at, start + 200)));
     if (destination === undefined) return at + 1;
     const end = at + 1 + ((inline ?? label)?.[0].length ?? 0);
-    this.listener.markdownLink(destination, this.text[start - 1] === '!', { start, end });
+    // Logseq labels a link to a page or a block as `[label]([[Page]])` and `[label](((id)))`.
+    const page = /^\[\[(.+)\]\]$/.exec(destination)?.[1];
+    if (page) this.listener.wikilink(page, false, { start, end });
+    else if (!destination.startsWith('(('))
+      this.listener.markdownLink(destination, this.text[start - 1] === '!', { start, end });
     return end;
   }
 
   private tag(at: number): number {
+    const closed = this.dialect ? undefined : this.match(CLOSED_TAG, at)?.[1];
+    if (closed && TAG_NAME.test(closed)) {
+      this.listener.tag(closed);
+      return at + closed.length + 2;
+    }
     const written = this.match(TAG, at)?.[1] ?? '';
     const emphasised = this.text[at - 1] === '_';
     const name = written.replace(emphasised ? /(?<!_)_+$/ : /(?<!\/)\/+$/, '');
-    if (/[\p{L}\p{Extended_Pictographic}]|\d[_/-]/u.test(name)) this.listener.tag(name);
+    if (TAG_NAME.test(name)) this.listener.tag(name);
     return at + 1 + written.length;
+  }
+
+  private logseqTag(at: number): number {
+    if (this.text.startsWith('#+BEGIN_QUERY', at)) return this.hideUntil(at, '#+END_QUERY');
+    const bracketed = this.match(WIKILINK, at + 1);
+    if (!bracketed?.[1]?.trim()) return this.tag(at);
+    this.listener.tag(bracketed[1].trim());
+    return at + 1 + bracketed[0].length;
+  }
+
+  /** What `tags`, `alias` and `title` name in brackets is no link. */
+  private logseqProperty(at: number): number {
+    const [rest = '', lead = '', key = '', value = ''] = this.match(LOGSEQ_PROPERTY, at) ?? [];
+    const [name, end] = [key.toLowerCase(), at + rest.length];
+    if (LOGSEQ_OWN.test(name)) return this.hide(at - lead.length, end);
+    if (name === 'tags') for (const tag of logseqPages(value)) this.listener.tag(tag);
+    return ['tags', 'alias', 'title'].includes(name) ? end : at + 1;
+  }
+
+  private hideUntil(at: number, closer: string): number {
+    const close = this.find(closer, at);
+    return close < Infinity ? this.hide(at, close + closer.length) : at + 1;
   }
 
   private blockId(at: number): number {

@@ -16,11 +16,13 @@ export interface NoteLink {
   /** The heading or the `^block` as it was written. */
   part: string | null;
   embed: boolean;
+  /** A note beside this one goes before one at the root, as in plain Markdown. Obsidian does the reverse. */
+  besideFirst: boolean;
   /** The link and the words around it, verbatim, from one line. */
   quote: string;
 }
 
-export type LinkAddress = Omit<NoteLink, 'embed' | 'quote'>;
+export type LinkAddress = Omit<NoteLink, 'embed' | 'besideFirst' | 'quote'>;
 
 const MAX_QUOTE_CHARS = 200;
 /** A character of a script that puts spaces between its words, or an accent on one. */
@@ -78,7 +80,7 @@ function resolvePath(path: string, noteKey: string): string {
   return linkName(segments.join('/'));
 }
 
-function percentDecoded(text: string): string {
+export function percentDecoded(text: string): string {
   return text.replace(/(?:%[\da-f]{2}){1,2000}/gi, (run) =>
     storable(Buffer.from(run.replaceAll('%', ''), 'hex').toString()),
   );

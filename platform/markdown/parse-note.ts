@@ -1,9 +1,10 @@
 import { fold } from '../text/fold.ts';
 import { cutChunks } from './chunks.ts';
+import { type Conventions, dialectOf } from './conventions.ts';
 import { readFrontMatter } from './front-matter.ts';
 import { withLf } from './front-matter-block.ts';
 import { headingNames, titleHeading, visibleHeadings } from './headings.ts';
-import { scanInline } from './inline-scanner.ts';
+import { type InlineListener, scanInline } from './inline-scanner.ts';
 import { BoundedList, storable } from './limits.ts';
 import { type LinkAddress, markdownLinkAddress, type NoteLink, quoteAround, wikilinkAddress } from './links.ts';
 import { readOutline } from './outline.ts';
@@ -12,7 +13,7 @@ import { gapsBetween, type Span } from './span.ts';
 import { tagKey } from './tags.ts';
 
 /** Raise this when the same note would give another result, so that stored results are made again. */
-export const PARSER_VERSION = 3;
+export const PARSER_VERSION = 4;
 
 export interface ParsedNote {
   /** From the front matter. */
@@ -35,10 +36,18 @@ export interface ParsedNote {
   warnings: string[];
 }
 
-/** Reads a note as Obsidian does. Any text is a note, so this never throws. */
-export function parseNote(note: { key: string; body: string; previousChunks?: string[] }): ParsedNote {
+interface Written {
+  key: string;
+  body: string;
+  conventions?: Conventions | null;
+  previousChunks?: string[];
+}
+
+/** Reads a note as the app that wrote it does. Any text is a note, so this never throws. */
+export function parseNote(note: Written): ParsedNote {
   const body = withLf(storable(note.body));
-  const frontMatter = readFrontMatter(body);
+  const dialect = dialectOf(note.key, note.conventions);
+  const frontMatter = readFrontMatter(body, dialect);
   const properties = body.slice(0, frontMatter.bodyOffset).replace(/^\uFEFF/, '');
   const text = body.slice(frontMatter.bodyOffset);
 
@@ -47,10 +56,17 @@ export function parseNote(note: { key: string; body: string; previousChunks?: st
   const tags = new BoundedList<string>('tags', warnings);
   const blocks = new BoundedList<string>('blocks', warnings);
   const addTag = (tag: string) => tags.add(tag, tagKey(tag));
-  const addLink = (address: LinkAddress | null, embed: boolean, source: string, span: Span) => {
+  const addLink = (address: LinkAddress | null, embed: boolean, source: string, span: Span, besideFirst = false) => {
     if (!address) return;
-    const identity = [address.name, address.besidePath, address.heading ?? '', address.block ?? '', String(embed)];
-    if (links.accepts(...identity)) links.add({ ...address, embed, quote: quoteAround(source, span) }, ...identity);
+    const identity = [
+      address.name,
+      address.besidePath,
+      address.heading ?? '',
+      address.block ?? '',
+      `${embed} ${besideFirst}`,
+    ];
+    if (links.accepts(...identity))
+      links.add({ ...address, embed, besideFirst, quote: quoteAround(source, span) }, ...identity);
   };
 
   frontMatter.tags.forEach(addTag);
@@ -60,22 +76,26 @@ export function parseNote(note: { key: string; body: string; previousChunks?: st
 
   const outline = readOutline(text);
   const comments: Span[] = [];
-  scanInline(text, outline, {
+  const listener: InlineListener = {
     wikilink: (inner, embed, span) => addLink(wikilinkAddress(inner, note.key), embed, text, span),
-    markdownLink: (destination, embed, span) => addLink(markdownLinkAddress(destination, note.key), embed, text, span),
+    markdownLink: (destination, embed, span) =>
+      addLink(markdownLinkAddress(destination, note.key), embed, text, span, dialect !== 'obsidian'),
     tag: addTag,
     blockId: (id) => blocks.add(fold(id), fold(id)),
     hidden: (span) => comments.push(span),
     warning: (message) => warnings.add(message),
-  });
+  };
+  scanInline(text, outline, listener, dialect);
 
   const isDrawing = /^excalidraw-plugin:/m.test(properties);
   const visible = gapsBetween(comments, text.length);
   const headings = visibleHeadings(outline.headings, visible);
+  // Logseq links to a page by its title, and not by its file's name.
+  const pageNames = dialect === 'logseq' ? [frontMatter.title ?? [], note.conventions?.name ?? []].flat() : [];
   return {
-    title: frontMatter.title,
+    title: pageNames[0] ?? frontMatter.title,
     heading: isDrawing ? null : titleHeading(headings, text, visible),
-    aliases: frontMatter.aliases,
+    aliases: [...frontMatter.aliases, ...pageNames],
     tags: tags.toArray(),
     indexOnly: frontMatter.indexOnly,
     links: links.toArray(),

@@ -30,7 +30,7 @@ export function readProperties(yaml: string, wanted: (name: string) => boolean):
   );
 }
 
-function propertyName(key: string): string {
+export function propertyName(key: string): string {
   return key.toLowerCase().replace(/[\s_-]/g, '');
 }
 

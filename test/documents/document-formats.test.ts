@@ -200,6 +200,61 @@ test('DOCX keeps tables among their paragraphs, with merged and nested cells', a
   );
 });
 
+test("DOCX gives clauses and headings Word's own numbers", async () => {
+  const val = (name, value) => `<w:${name} w:val="${value}"/>`;
+  const level = (at, format, text) =>
+    `<w:lvl w:ilvl="${at}">${val('start', 1)}${val('numFmt', format)}${val('lvlText', text)}</w:lvl>`;
+  const use = (id, of, more = '') => `<w:num w:numId="${id}">${val('abstractNumId', of)}${more}</w:num>`;
+  const list = (id, at = 0) => `<w:numPr>${val('ilvl', at)}${val('numId', id)}</w:numPr>`;
+  const paragraph = (text, format = '') => `<w:p><w:pPr>${format}</w:pPr><w:r><w:t>${text}</w:t></w:r></w:p>`;
+  const part = (root, xml) =>
+    `<w:${root} xmlns:w="http://schemas.openxmlformats.org/wordprocessingml/2006/main">${xml}</w:${root}>`;
+  const definitions = [
+    level(0, 'decimal', '%1') + level(1, 'decimal', '%1.%2') + level(2, 'lowerLetter', '(%3)'),
+    level(0, 'decimal', '%1.'),
+    level(0, 'upperRoman', 'Annex %1') + level(1, 'chineseCounting', '第%2条'),
+    level(0, 'bullet', 'o'),
+  ].map((levels, id) => `<w:abstractNum w:abstractNumId="${id}">${levels}</w:abstractNum>`);
+  const restart = `<w:lvlOverride w:ilvl="0">${val('startOverride', 7)}</w:lvlOverride>`;
+  const heading = val('pStyle', 'Heading1');
+  const body = [
+    paragraph('Price', heading),
+    paragraph('It is fixed.', list(1, 1)),
+    paragraph('', `${list(1, 1)}<w:rPr><w:del w:id="1"/></w:rPr>`),
+    paragraph('Not numbered now.', `<w:pPrChange><w:pPr>${list(1, 1)}</w:pPr></w:pPrChange>`),
+    paragraph('It includes', list(1, 1)),
+    paragraph('tax', list(1, 2)),
+    paragraph('Term', heading),
+    paragraph('One year.', list(1, 1)),
+    paragraph('Notes', heading + list(0)),
+    ...[2, 5, 2, 3, 3, 4].map((id) => paragraph('Step', list(id))),
+    paragraph('范围', list(4, 1)),
+  ];
+  const file = zip({
+    'word/document.xml': part('document', `<w:body>${body.join('')}</w:body>`),
+    'word/numbering.xml': part(
+      'numbering',
+      [...definitions, use(1, 0), use(2, 1), use(3, 1, restart), use(4, 2), use(5, 3)].join(''),
+    ),
+    'word/styles.xml': part(
+      'styles',
+      `<w:style w:type="paragraph" w:styleId="Heading1"><w:pPr><w:numPr>${val('numId', 1)}</w:numPr></w:pPr></w:style>`,
+    ),
+  });
+  expect((await textOf('docx', file)).trim().split('\n\n')).toEqual([
+    ...[
+      '# 1 Price',
+      '1.1 It is fixed.',
+      'Not numbered now.',
+      '1.2 It includes',
+      '(a) tax',
+      '# 2 Term',
+      '2.1 One year.',
+    ],
+    ...['# Notes', '1. Step', '-   Step', '2. Step', '7. Step', '8. Step', 'Annex I Step', '第一条 范围'],
+  ]);
+});
+
 describe('HTML', () => {
   test('places spanning and empty cells, and keeps the caption and the order that a browser shows', () => {
     const html = `<table><caption>Stock</caption><tfoot><tr><td colspan=2>Sum<td>3</tfoot><thead><tr><td><th>Tea<th>Kg</thead>
@@ -264,6 +319,61 @@ describe('PDF', () => {
         '乌龙茶是半发酵茶。',
       ),
     );
+  });
+
+  const linesAt = (x, lines, top = 50) => lines.map((text, at) => [x, top + 12 * at, text]);
+
+  test.each([
+    [['an oxi-', 'dation of the leaf'], 'an oxidation of the leaf'],
+    [['a hand-', 'picked and sun-', 'dried leaf'], 'a handpicked and sun-dried leaf'],
+    [['hand-picked or hand-', 'picked'], 'hand-picked or hand-picked'],
+    [['die Tee-', 'kanne der Nord-', 'Ostsee'], 'die Teekanne der Nord-Ostsee'],
+    [['pages 3-', '5 of the OXI-', 'DATION notes'], 'pages 3- 5 of the OXIDATION notes'],
+  ])('joins the words that %j breaks, and keeps compounds', async (lines, text) => {
+    expect(await textOf('pdf', pdf([linesAt(50, lines)]))).toBe(blocks(text));
+  });
+
+  test('joins a word that is broken over two pages', async () => {
+    expect(await textOf('pdf', pdf([linesAt(50, ['the oxi-']), linesAt(50, ['dation'])]))).toBe(
+      blocks('the oxidation'),
+    );
+  });
+
+  const byRow = (...columns) => columns.flat().sort((a, b) => a[1] - b[1]);
+
+  test('reads columns of prose that were drawn row by row', async () => {
+    const columns = [
+      [
+        'The leaves are picked in April and',
+        'left to wither on bamboo trays for',
+        'a night. Then they are shaken and',
+        'set aside.',
+      ],
+      ['Roasting comes last, over a bed of', 'charcoal that is covered with ash', 'so that nothing burns.'],
+      ['Buyers come up the valley in May', 'and taste every lot before noon.'],
+    ];
+    const page = byRow(...columns.map((lines, at) => linesAt(30 + 185 * at, lines, 50 + at)));
+    const foot = 'All of this was written down by the grower, who has kept the same garden for forty years.';
+    expect(await textOf('pdf', pdf([[[250, 20, 'Making tea'], ...page, [30, 110, foot]]]))).toBe(
+      blocks('Making tea', ...columns.map((lines) => lines.join(' ')), foot),
+    );
+  });
+
+  test('keeps a table of whole sentences', async () => {
+    const rows = [
+      ['The leaves taste of smoke and ash.', 'Let them rest for another month.'],
+      ['The brew is too pale in the cup', 'Use water that is close to boiling'],
+      ['The tin has rusted along its seam.', 'Move the tea to a glazed jar today.'],
+    ];
+    const page = byRow(
+      ...[0, 1].map((at) =>
+        linesAt(
+          50 + 250 * at,
+          rows.map((row) => row[at]),
+        ),
+      ),
+    );
+    expect(await textOf('pdf', pdf([page]))).toBe(blocks(table(rows[0], rows[1], rows[2])));
   });
 
   test('keeps the words of a justified cell together', async () => {

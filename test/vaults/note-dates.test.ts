@@ -43,12 +43,40 @@ it.each([
   });
 });
 
-it.each(['a/2024-03-14 Tea.md', '2024_03_14.md', 'log 20240314.md', '2024年3月14日.md', 'March 14th, 2024.md'])(
-  'finds the date in the name %s',
-  (key) => expect(dates(key).createdAt).toEqual(MIDNIGHT),
-);
+it.each([
+  'a/2024-03-14 Tea.md',
+  '2024_03_14.md',
+  'log 20240314.md',
+  '2024年3月14日.md',
+  'March 14th, 2024.md',
+  'Stand-up, Thursday, Mar 14 2024.md',
+  '14 March 2024.md',
+  '2023/2024-Mar-14.md',
+  'log/2024/03/14.md',
+  '2024/3/14/index.md',
+  '2024/03/14/tea.md',
+  '2024/03-March/14 Tea.md',
+  '2024/March/14.md',
+  '2024/2024-03/14.md',
+  '2024-03/14.md',
+  '2024/03-14.md',
+  '2024年/3月/14日.md',
+  '2024-03-14 Trip/Tea.md',
+  'Trip 2024-03-14/index.md',
+])('finds the date in the name %s', (key) => expect(dates(key).createdAt).toEqual(MIDNIGHT));
 
-it.each(['Tea.md', 'order 20249999.md', 'v1.2.3.md', '2024-03-14/Tea.md'])("takes the file's times for %s", (key) => {
+it.each([
+  'Tea.md',
+  'order 20249999.md',
+  'v1.2.3.md',
+  'Backup 2024-03-14/Tea.md',
+  '2024-03-14/old/Tea.md',
+  '2024/03/Tea.md',
+  '2024/03/7 teas.md',
+  '2024/03/140.md',
+  '2024/13/14.md',
+  'Marketing 14 2024.md',
+])("takes the file's times for %s", (key) => {
   expect(dates(key)).toEqual({ createdAt: file.modifiedAt, updatedAt: file.modifiedAt, warnings: [] });
 });
 

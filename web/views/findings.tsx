@@ -10,6 +10,7 @@ export const RULE_NAMES: Record<Finding['rule'], Phrase> = {
   'broken-link': 'Broken link',
   'broken-heading': 'Broken heading',
   'ambiguous-link': 'Ambiguous link',
+  'alias-link': 'Link to an alias, which Obsidian does not open',
   orphan: 'Orphan',
   empty: 'Empty note',
   'duplicate-title': 'Duplicate title',

@@ -1,4 +1,5 @@
 import { escapeInline, escapeText } from './escape.ts';
+import { LINE_BREAK } from './hyphens.ts';
 import { markdownTable } from './tables.ts';
 
 /** A piece of text on a page. `y` is its baseline and grows downwards. Distances below are in units of `size`. */
@@ -20,6 +21,9 @@ const SAME_LINE = 0.5;
 const NEXT_LINE = 1.65;
 /** Taller blocks side by side are columns of prose. */
 const MOST_LINES_IN_A_CELL = 8;
+const MOST_PROSE_COLUMNS = 6;
+const NARROWEST_PROSE = 10;
+const SENTENCE_END = /[.!?:。！？：]\s*$/;
 const BULLET = /^[•◦▪●○■·‣⁃\uf0a7\uf0b7]$/;
 const LIST_NUMBER = /^(\(?\w{1,3}\)|\w{1,3}\.|\[\d+\])$/;
 const UNSPACED = /[\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}\u3000-\u303f\uff00-\uffef]/u;
@@ -86,9 +90,60 @@ function rowsOf(runs: Run[]): Row[] {
 /** Chinese and Japanese have no space where a line ends. */
 function textOf(lines: Run[]): string {
   const texts = lines.map(({ text }) => text.replace(/\s+/g, ' ').trim());
-  const glued = (text: string, before: string) =>
-    (UNSPACED.test(before.slice(-1)) && UNSPACED.test(text.charAt(0))) || /\p{L}-$/u.test(before.slice(-3));
-  return texts.map((text, at) => (at === 0 || glued(text, texts[at - 1] ?? '') ? text : ` ${text}`)).join('');
+  function gapBetween(before: string, text: string): string {
+    if (/\p{L}[-\u2010\u00ad]$/u.test(before.slice(-3))) return before.endsWith(LINE_BREAK) ? '' : LINE_BREAK;
+    return UNSPACED.test(before.slice(-1)) && UNSPACED.test(text.charAt(0)) ? '' : ' ';
+  }
+  return texts.map((text, at) => (at === 0 ? text : gapBetween(texts[at - 1] ?? '', text) + text)).join('');
+}
+
+/** The lines from `start` on that were drawn across columns, row by row, for as long as none crosses a gutter. */
+function columnsFrom(runs: Run[], start: number): Run[][] {
+  const top = runs[start] as Run;
+  const columns: { left: number; right: number; lines: Run[] }[] = [];
+  for (let at = start; at < runs.length; at++) {
+    const run = runs[at] as Run;
+    const step = at > start ? (run.y - (runs[at - 1] as Run).y) / run.size : 0;
+    if (step < -SAME_LINE || step > 2 * NEXT_LINE) break;
+    const [column, other] = columns.filter(({ left, right }) => run.left < right && run.right > left);
+    if (other || (column ? columns.length === 1 : run.y > top.y + NEXT_LINE * run.size)) break;
+    if (!column) columns.push({ left: run.left, right: run.right, lines: [run] });
+    else {
+      column.lines.push(run);
+      Object.assign(column, { left: Math.min(column.left, run.left), right: Math.max(column.right, run.right) });
+    }
+    if (columns.length > MOST_PROSE_COLUMNS) break;
+  }
+  return columns.sort((a, b) => a.left - b.left).map(({ lines }) => lines);
+}
+
+/** Prose is wide, and its sentences run on from a full line into the next. A table's cells each begin anew. */
+function isProse(lines: Run[]): boolean {
+  const [left, right] = [leftOf(lines), rightOf(lines)];
+  const runsOn = lines.slice(1).filter((line, at) => {
+    const above = lines[at] as Run;
+    const room = right - above.right;
+    if (!follows(above, line) || SENTENCE_END.test(above.text)) return false;
+    return UNSPACED.test(line.text.charAt(0))
+      ? room < 1.5 * line.size
+      : room < (right - left) / 4 && /^\p{Ll}/u.test(line.text);
+  });
+  const isWide = right - left > NARROWEST_PROSE * (lines[0] as Run).size;
+  return isWide && runsOn.length >= Math.max(1, (lines.length - 1) / 3);
+}
+
+/** Cuts a page into the parts that are read one after another. Each column of prose is one. */
+function partsOf(runs: Run[]): Run[][] {
+  const parts: Run[][] = [[]];
+  for (let at = 0; at < runs.length; ) {
+    const columns = columnsFrom(runs, at);
+    const band = runs.slice(at, at + columns.flat().length);
+    const hasSentences = band.some(({ text }) => /\p{L}\p{L}[.!?](?:\s|$)|[。！？]/u.test(text));
+    if (columns.length > 1 && hasSentences && columns.every(isProse)) parts.push(...columns, []);
+    else for (const run of band) last(parts).push(run);
+    at += band.length;
+  }
+  return parts;
 }
 
 /** The fullest rows give the columns. Nothing, if their cells do not stand below one another. */
@@ -129,14 +184,18 @@ function paragraphsOf(lines: Run[]): string[] {
 }
 
 /** A PDF has no tables, only text at places. Text that stands in rows and columns is taken for one. */
-export function pageToMarkdown(pieces: Run[]): string {
+function blocksOf(runs: Run[]): string[] {
   const stretches: Row[][] = [];
-  for (const row of rowsOf(joinWords(pieces))) {
+  for (const row of rowsOf(runs)) {
     const before = stretches.at(-1)?.at(-1);
     if (before && before.length > 1 === row.length > 1) last(stretches).push(row);
     else stretches.push([row]);
   }
   const asLines = (row: Row) =>
     row.length > 1 ? [{ ...(row[0]?.[0] as Run), text: row.map(textOf).join(' ') }] : row.flat();
-  return stretches.flatMap((rows) => tableOf(rows) ?? paragraphsOf(rows.flatMap(asLines))).join('\n\n');
+  return stretches.flatMap((rows) => tableOf(rows) ?? paragraphsOf(rows.flatMap(asLines)));
+}
+
+export function pageToMarkdown(pieces: Run[]): string {
+  return partsOf(joinWords(pieces)).flatMap(blocksOf).join('\n\n');
 }

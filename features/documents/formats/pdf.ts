@@ -5,6 +5,7 @@ import { getDocument, type PDFPageProxy, Util } from 'pdfjs-dist/legacy/build/pd
 import { codeOf } from '../../../platform/problem.ts';
 import { type Extracted, MAX_UNPACKED_BYTES } from '../formats.ts';
 import { encrypted, tooLargeUnpacked } from '../refusal.ts';
+import { joinBrokenWords } from './hyphens.ts';
 import { pageToMarkdown, type Run } from './page-layout.ts';
 
 const DATA = dirname(createRequire(import.meta.url).resolve('pdfjs-dist/package.json'));
@@ -57,7 +58,7 @@ export async function read(bytes: Buffer): Promise<Extracted> {
     }
     const blank = pages.filter((page) => !page).length;
     const warning = `No text was found on ${blank} of ${pages.length} pages. If they are scans, run OCR on the file.`;
-    return { markdown: pages.filter(Boolean).join('\n\n'), warnings: blank > 0 ? [warning] : [] };
+    return { markdown: joinBrokenWords(pages.filter(Boolean).join('\n\n')), warnings: blank > 0 ? [warning] : [] };
   } catch (error) {
     throw error instanceof Error && error.name === 'PasswordException' ? encrypted() : error;
   } finally {

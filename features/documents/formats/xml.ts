@@ -6,12 +6,12 @@ export type Attributes = Record<string, string | undefined>;
 /** Elements are named without their prefix, which differs from one program to the next. */
 export interface Visitor {
   open?(name: string, attributes: Attributes, parent: string | undefined): void;
-  /** `text` is that of an element without children. */
-  close?(name: string, text: string, parent: string | undefined): void;
+  /** `text` is that of an element without children. `end` is the offset after the element, in the XML as text. */
+  close?(name: string, text: string, parent: string | undefined, end: number): void;
 }
 
 /** Builds no tree and expands no declared entity. Throws where the XML is not well-formed. */
-export function visitXml(xml: Buffer, { open, close }: Visitor): void {
+export function visitXml(xml: Buffer | string, { open, close }: Visitor): void {
   const parser = new SaxesParser();
   const path: string[] = [];
   let text = '';
@@ -28,7 +28,7 @@ export function visitXml(xml: Buffer, { open, close }: Visitor): void {
   parser.on('cdata', append);
   parser.on('closetag', () => {
     const name = path.pop() ?? '';
-    close?.(name, text, path.at(-1));
+    close?.(name, text, path.at(-1), parser.position);
   });
-  parser.write(decodeText(xml).text).close();
+  parser.write(typeof xml === 'string' ? xml : decodeText(xml).text).close();
 }

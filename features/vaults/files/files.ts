@@ -9,9 +9,12 @@ export function identityOf(stats: BigIntStats): string | null {
   return stats.birthtimeNs > 0n && stats.ino > 0n ? `${stats.ino}:${stats.birthtimeNs}` : null;
 }
 
+/** Raise this when the same file would give other dates or properties, so that every file is read again. */
+const READER_VERSION = 2;
+
 /** A program can put the modification time back, but not the change time. */
 export function stampOf(stats: BigIntStats): string {
-  return `${stats.size}:${stats.mtimeNs}:${stats.ctimeNs}:${stats.ino}`;
+  return `${READER_VERSION}:${stats.size}:${stats.mtimeNs}:${stats.ctimeNs}:${stats.ino}`;
 }
 
 export function isMissing(error: unknown): boolean {

@@ -1,7 +1,10 @@
-import { dateInName, readWrittenDate } from '../../../platform/time/written-date.ts';
+import { dateInName } from '../../../platform/time/named-date.ts';
+import { readWrittenDate } from '../../../platform/time/written-date.ts';
 
 export interface DateSources {
   key: string;
+  /** By the vault's format for daily notes. */
+  day?: string | undefined;
   /** As written. */
   frontMatter: { created: string | null; updated: string | null };
   zone: string;
@@ -27,10 +30,10 @@ function real(time: Date | undefined): Date | null {
 }
 
 /**
- * Front matter, else the file's name, else the file's times. A note that states one date takes it for both,
+ * Front matter, else the file's path, else the file's times. A note that states one date takes it for both,
  * because copying or cloning a folder resets the times of all its files.
  */
-export function noteDates({ key, frontMatter, zone, file }: DateSources): NoteDates {
+export function noteDates({ key, day, frontMatter, zone, file }: DateSources): NoteDates {
   const warnings: string[] = [];
   const read = (text: string | null | undefined, place: string): Date | null => {
     if (!text?.trim()) return null;
@@ -41,7 +44,7 @@ export function noteDates({ key, frontMatter, zone, file }: DateSources): NoteDa
     return null;
   };
 
-  const created = read(frontMatter.created, 'the front matter') ?? read(dateInName(key), 'the name');
+  const created = read(frontMatter.created, 'the front matter') ?? read(day ?? dateInName(key), 'the name');
   const updated = read(frontMatter.updated, 'the front matter');
   const modified = real(file?.modifiedAt);
   const known = [updated, real(file?.createdAt), modified].filter((date) => date !== null);

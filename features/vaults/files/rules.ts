@@ -2,8 +2,10 @@ import { createHash } from 'node:crypto';
 import { lstat } from 'node:fs/promises';
 import { join, posix } from 'node:path';
 import { z } from 'zod';
+import type { Conventions } from '../../../platform/markdown/conventions.ts';
 import { decodeText } from '../../../platform/text/decode-text.ts';
 import type { FileProblem } from '../sync/changes.ts';
+import { type Apps, conventionsOf, DailyNotes, isBackup, PeriodicNotes, readLogseqConfig } from './apps.ts';
 import { isMissing, readBounded, reasonOf } from './files.ts';
 import { matcherOf, withinFolder } from './patterns.ts';
 
@@ -12,7 +14,10 @@ const INDEX_ONLY = '.nightloom-index-only';
 const OBSIDIAN = '.obsidian/app.json';
 const TEMPLATES = '.obsidian/templates.json';
 const TEMPLATER = '.obsidian/plugins/templater-obsidian/data.json';
-export const RULE_FILES = [IGNORE, INDEX_ONLY, OBSIDIAN, TEMPLATES, TEMPLATER];
+const DAILY_NOTES = '.obsidian/daily-notes.json';
+const PERIODIC_NOTES = '.obsidian/plugins/periodic-notes/data.json';
+const LOGSEQ = 'logseq/config.edn';
+export const RULE_FILES = [IGNORE, INDEX_ONLY, OBSIDIAN, TEMPLATES, TEMPLATER, DAILY_NOTES, PERIODIC_NOTES, LOGSEQ];
 
 const MAX_RULE_FILE_BYTES = 1024 * 1024;
 const ObsidianSettings = z.object({ userIgnoreFilters: z.array(z.string()).nullish() });
@@ -27,6 +32,7 @@ export interface VaultRules {
   warnings: FileProblem[];
   excludes(key: string, kind: 'file' | 'folder'): boolean;
   indexOnly: string[];
+  conventionsOf(key: string): Conventions | null;
 }
 
 async function readText(path: string): Promise<string | undefined> {
@@ -52,12 +58,12 @@ function parseSettings<T>(schema: z.ZodType<T>, text: string): T {
 export async function readRules(folder: string): Promise<VaultRules> {
   const broken: FileProblem[] = [];
   const warnings: FileProblem[] = [];
-  async function read<T>(path: string, parse: (text: string) => T): Promise<T | undefined> {
+  async function read<T>(path: string, parse: (text: string) => T, faults = broken): Promise<T | undefined> {
     try {
       const text = await readText(join(folder, path));
       return text === undefined ? undefined : parse(text);
     } catch (error) {
-      broken.push({ path, message: `It cannot be read (${reasonOf(error)}).`, refused: true });
+      faults.push({ path, message: `It cannot be read (${reasonOf(error)}).`, refused: faults === broken });
       return undefined;
     }
   }
@@ -71,6 +77,19 @@ export async function readRules(folder: string): Promise<VaultRules> {
     await read(TEMPLATES, (text) => parseSettings(TemplatesSettings, text).folder),
     await read(TEMPLATER, (text) => parseSettings(TemplaterSettings, text).templates_folder),
   ].map((name) => posix.join('/', name?.trim() ?? '', '/').slice(1));
+
+  // These leave nothing out, so one that cannot be read holds nothing up.
+  const dailyNotes = [
+    await read(PERIODIC_NOTES, (text) => parseSettings(PeriodicNotes, text).daily, warnings),
+    await read(DAILY_NOTES, (text) => parseSettings(DailyNotes, text), warnings),
+  ].flatMap((settings) => settings ?? []);
+  const apps: Apps = {
+    obsidian: await lstat(join(folder, '.obsidian')).then(
+      () => ({ dailyNotes }),
+      () => undefined,
+    ),
+    logseq: await read(LOGSEQ, readLogseqConfig, warnings),
+  };
 
   // As in Obsidian, a filter is a regular expression between slashes, or else the start of a path.
   const prefixes: string[] = [];
@@ -88,15 +107,17 @@ export async function readRules(folder: string): Promise<VaultRules> {
   const isIgnored = matcherOf(['node_modules/', ...ignored]).covers;
   return {
     hash: createHash('md5')
-      .update(JSON.stringify([ignored, indexOnly, filters, templates, broken]))
+      .update(JSON.stringify([ignored, indexOnly, filters, templates, broken, apps]))
       .digest('hex'),
     broken,
     warnings,
     indexOnly,
+    conventionsOf: (key) => conventionsOf(apps, key),
     excludes(key, kind) {
       const path = kind === 'folder' ? `${key}/` : key;
       return (
         /(^|\/)\./.test(key) ||
+        isBackup(path) ||
         prefixes.some((prefix) => path.toLowerCase().startsWith(prefix)) ||
         (kind === 'file' && expressions.some((expression) => expression.test(key))) ||
         isIgnored(path)

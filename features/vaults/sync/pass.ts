@@ -68,7 +68,7 @@ async function settle(pass: Pass, vault: Vault, notes: VaultNote[], view: Folder
 function judge({ options, watched }: Pass, vault: Vault, notes: VaultNote[], survey: Survey): Verdict {
   if (options.force) return 'ordinary';
   return judgeChanges({
-    known: Math.min(notes.length, vault.notesWhenHeld ?? notes.length),
+    known: Math.min(notes.length - survey.backups.length, vault.notesWhenHeld ?? notes.length),
     recognised: survey.recognised,
     lost: survey.lost.length,
     excluded: survey.excluded.length,
@@ -93,7 +93,8 @@ async function apply(
   const heldFolders = options.force ? {} : lostFolders(notes, survey.lost, listing.emptyFolders, vault.heldFolders);
   const held = heldWhole ?? lostFoldersHold(options.folder, heldFolders);
   const isSpared = ({ key }: VaultNote) => foldersOf(key).some((folder) => folder in heldFolders);
-  const doomed = heldWhole ? [] : [...survey.lost.filter((note) => !isSpared(note)), ...survey.excluded];
+  const gone = heldWhole ? [] : [...survey.lost.filter((note) => !isSpared(note)), ...survey.excluded];
+  const doomed = [...gone, ...survey.backups];
 
   const lists = [await withinFolder(options.folder, vault.indexOnly), rules.indexOnly];
   // The rule files may have gone with the notes. And what a rule leaves out is not for a model while it waits.

@@ -1,3 +1,6 @@
+import { isDeepStrictEqual } from 'node:util';
+import type { Conventions } from '../../../platform/markdown/conventions.ts';
+import { isBackup } from '../files/apps.ts';
 import type { FolderView } from '../files/folder.ts';
 import { isUnseen, type ListedNote } from '../files/listing.ts';
 import { readNoteFile } from '../files/note-file.ts';
@@ -11,6 +14,7 @@ export interface Candidate extends ListedNote {
   /** The note that this file is, at this path or an earlier one. */
   note: VaultNote | undefined;
   empty: boolean;
+  conventions: Conventions | null;
 }
 
 export interface Survey {
@@ -23,6 +27,8 @@ export interface Survey {
   lost: VaultNote[];
   /** Notes that the rules now leave out. */
   excluded: VaultNote[];
+  /** An app's backups, which were once taken for notes. Their going is no loss. */
+  backups: VaultNote[];
   recognised: number;
   strangers: number;
 }
@@ -40,7 +46,9 @@ export async function surveyFolder(
   const refusals: FileProblem[] = [];
   for (const file of listing.notes.values()) {
     const note = byKey.get(file.key);
-    if (note?.stamp === file.stamp && note.path === file.path) continue;
+    const conventions = rules.conventionsOf(file.key);
+    if (note?.stamp === file.stamp && note.path === file.path && isDeepStrictEqual(note.conventions, conventions))
+      continue;
     const refusal = standingRefusal(refused, file);
     if (refusal) {
       refusals.push(refusal);
@@ -48,10 +56,11 @@ export async function surveyFolder(
     }
     const read = notes.length > 0 || readsAll ? await readNoteFile(folder, file.path) : undefined;
     const { hash = null, empty = false } = read && 'hash' in read ? read : {};
-    candidates.push({ ...file, note, hash, empty });
+    candidates.push({ ...file, note, hash, empty, conventions });
   }
 
-  const gone = new Set(notes.filter(({ key }) => !listing.notes.has(key) && !isUnseen(listing, key)));
+  const backups = notes.filter(({ key }) => isBackup(key));
+  const gone = new Set(notes.filter(({ key }) => !isBackup(key) && !listing.notes.has(key) && !isUnseen(listing, key)));
   const appeared = candidates.filter(({ note }) => !note);
   for (const [file, note] of matchMoves([...gone], appeared)) {
     file.note = note;
@@ -68,7 +77,8 @@ export async function surveyFolder(
     refusals,
     lost: [...gone].filter((note) => !isExcluded(note)),
     excluded: [...gone].filter(isExcluded),
-    recognised: notes.length - gone.size - strangers.filter(({ note }) => note).length,
+    backups,
+    recognised: notes.length - backups.length - gone.size - strangers.filter(({ note }) => note).length,
     strangers: strangers.length,
   };
 }

@@ -1,6 +1,8 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { Queryable } from '../../../platform/db/database.ts';
+import { dialectOf } from '../../../platform/markdown/conventions.ts';
 import { readFrontMatter } from '../../../platform/markdown/front-matter.ts';
+import { HOUR } from '../../../workflows/rules/duration.ts';
 import { formatOf } from '../../documents/index.ts';
 import { isUnseen, type Listing } from '../files/listing.ts';
 import { editDate, noteDates } from '../files/note-dates.ts';
@@ -24,6 +26,8 @@ import type { Candidate } from './survey.ts';
 const BATCH_ROWS = 200;
 const BATCH_CHARACTERS = 4_000_000;
 const BATCH_MS = 2000;
+/** No two time zones are further apart. */
+const WIDEST_ZONE_GAP_MS = 26 * HOUR;
 
 export interface Target {
   options: VaultOptions;
@@ -48,24 +52,29 @@ export async function inBatches<Row>(
   }
 }
 
-function toWrite({ options, vault, protectionOf }: Target, { key, path, note }: Candidate, file: NoteFile): NoteWrite {
+function toWrite({ options, vault, protectionOf }: Target, candidate: Candidate, file: NoteFile): NoteWrite {
+  const { key, path, note, conventions } = candidate;
   const { indexOnly, protectedAs } = protectionOf(key);
   const zone = vault.zone ?? options.defaultZone;
-  const frontMatter = readFrontMatter(file.body);
+  const frontMatter = readFrontMatter(file.body, dialectOf(key, conventions));
   // A save by rename gives a file a new birth time, which is not the note's.
   const times = { ...file.times, createdAt: note?.createdAt ?? file.times.createdAt };
-  const dates = noteDates({ key, frontMatter, zone, file: times });
-  const edited = note?.hash !== file.hash;
+  const dates = noteDates({ key, day: conventions?.day, frontMatter, zone, file: times });
+  const edited = !note || note.hash !== file.hash;
   const updatedAt = note
     ? editDate({ before: note.statedUpdated, now: frontMatter.updated }, zone, times.modifiedAt)
     : dates.updatedAt;
+  // The same file gives another date when the reader or the vault's format has changed. A new zone moves no note.
+  const redated =
+    note && Math.abs(Number(dates.createdAt ?? note.createdAt) - Number(note.createdAt)) > WIDEST_ZONE_GAP_MS;
   return {
     id: note?.id ?? null,
     key,
     body: edited ? file.body : null,
     original: edited ? file.original : undefined,
-    createdAt: dates.createdAt,
-    updatedAt: edited ? updatedAt : null,
+    createdAt: edited || redated || note.key !== key ? dates.createdAt : null,
+    updatedAt: edited ? updatedAt : redated && note.unedited ? dates.updatedAt : null,
+    conventions,
     indexOnly: frontMatter.indexOnly || indexOnly,
     protectedAs,
     path,
@@ -83,7 +92,17 @@ export function warningsOf({ path, warnings }: FileRecord): FileProblem[] {
 }
 
 const essenceOf = (note: FileRecord & { key: string; indexOnly: boolean }) =>
-  [note.key, note.indexOnly, note.protectedAs, note.path, note.stamp, note.identity, note.hash, note.warnings] as const;
+  [
+    note.key,
+    note.indexOnly,
+    note.protectedAs,
+    note.path,
+    note.stamp,
+    note.identity,
+    note.hash,
+    note.conventions,
+    note.warnings,
+  ] as const;
 
 /** Reads and stores files a batch at a time. Returns their problems, and the ids of the known notes that were read. */
 export async function writeFiles(target: Target, candidates: Candidate[]) {
@@ -131,7 +150,7 @@ export async function writeFiles(target: Target, candidates: Candidate[]) {
     const write = toWrite(target, candidate, file);
     problems.push(...warningsOf(write));
     if (note) current.add(note.id);
-    if (note && isDeepStrictEqual(essenceOf(note), essenceOf(write))) continue;
+    if (note && !write.createdAt && isDeepStrictEqual(essenceOf(note), essenceOf(write))) continue;
     batch.push({ write, note });
     characters += (write.body?.length ?? 0) + (write.original?.bytes.length ?? 0);
   }

@@ -1,5 +1,6 @@
 export { z } from 'zod';
 export { defineJob, type Job, type JobDeclaration, type Scope, type Step, type StepContext } from './activities/job.ts';
+export type { DueRow } from './activities/store/items.ts';
 export { type Notice, notify } from './features/notifications/index.ts';
 export { addTodo } from './features/reminders/index.ts';
 export { BadAnswer } from './models/errors.ts';

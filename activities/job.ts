@@ -72,7 +72,7 @@ export interface Step {
   ignoresSwitch?: boolean;
   /** Its calls go ahead of fresh writes and of the backlog. */
   urgent?: boolean;
-  /** A query for all users' candidates. Without it, the step runs once in every run. */
+  /** A query for all users' candidates, each a `DueRow`. Without it, the step runs once in every run. */
   due?(scope: Scope): Sql | Promise<Sql>;
   /** Its results are keyed by their input and stay true whatever happens to the note, so `commit` does not recheck. */
   keyedByInput?: boolean;

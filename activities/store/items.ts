@@ -1,12 +1,43 @@
-import { type Queryable, type Sql, sql } from '../../platform/db/database.ts';
+import { join, type Queryable, raw, type Sql, sql } from '../../platform/db/database.ts';
 import { isSwitchedOn, type Switches } from '../../platform/db/users.ts';
 import type { Item } from '../../workflows/rules/run.ts';
+
+/** A row of a step's `due` query. docs/extending.md says what each column does. */
+export interface DueRow {
+  item: string | number;
+  user_id?: string | null;
+  note_id?: number | null;
+  input_hash?: string | number | null;
+  since?: Date | null;
+  dated?: Date | null;
+  fresh?: boolean | null;
+  not_before?: Date | null;
+  alarm_at?: Date | null;
+  host?: string | null;
+  weight?: number | null;
+}
+
+/** The Postgres type that each optional column is read as. */
+export const DUE_COLUMNS: Record<Exclude<keyof DueRow, 'item'>, string> = {
+  user_id: 'text',
+  note_id: 'bigint',
+  input_hash: 'text',
+  since: 'timestamptz',
+  dated: 'timestamptz',
+  fresh: 'boolean',
+  not_before: 'timestamptz',
+  alarm_at: 'timestamptz',
+  host: 'text',
+  weight: 'float8',
+};
+
+const DEFAULTS = join(Object.entries(DUE_COLUMNS).map(([name, type]) => raw(`NULL::${type} AS ${name}`)));
 
 /** One step's work, as one run sees it. */
 export interface Worklist {
   job: string;
   step: string;
-  /** The step's own query. docs/extending.md lists its columns. */
+  /** The step's own query, which gives `DueRow`s. */
   due: Sql;
   recipe: string;
   user: string | null;
@@ -40,12 +71,11 @@ function owedTo(user: Sql | null, { job, step, due, recipe, switches, runId, ski
       coalesce(greatest(d.not_before, d.alarm_at, CASE WHEN f.set_aside AND f.retry_at IS NULL THEN 'infinity'
         WHEN ${skipsBackoff} AND f.failed_at < coalesce(${startedAt}, now()) THEN NULL ELSE f.retry_at END),
         '-infinity') AS ready_at
-    FROM (SELECT NULL::text AS user_id, '' AS input_hash, NULL::bigint AS note_id, NULL::timestamptz AS since,
-      NULL::timestamptz AS dated, false AS fresh, NULL::timestamptz AS not_before, NULL::text AS host,
-      NULL::timestamptz AS alarm_at, 0 AS weight) defaults
+    FROM (SELECT ${DEFAULTS}) defaults
     CROSS JOIN LATERAL (
       SELECT user_id::text, coalesce(item::text, '') AS item, coalesce(input_hash::text, '') AS input_hash, note_id,
-        since, dated, coalesce(fresh, false) AS fresh, not_before, host::text, alarm_at, weight
+        since, dated, coalesce(fresh, false) AS fresh, not_before, host::text, alarm_at,
+        coalesce(weight, 0) AS weight
       FROM (${due}) given
     ) d
     LEFT JOIN nightloom.item_failures f

@@ -3,7 +3,7 @@ import { billingCommand } from './cli.ts';
 import { billing } from './job.ts';
 import { billingRoutes } from './routes.ts';
 
-export { endRenewal, reportAbandonedCharge } from './departure.ts';
+export { endRenewal, reportAbandonedCharge } from './deleted-users.ts';
 export { renewalKey } from './subscription.ts';
 export { lockAccount } from './subscriptions-store.ts';
 

@@ -2,7 +2,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { defineJob, type Job } from '../../activities/job.ts';
 import { NETWORK_LIMIT_MS } from '../../workflows/rules/time-limits.ts';
 import { notify } from '../notifications/index.ts';
-import { reportAbandonedCharge } from './departure.ts';
+import { reportAbandonedCharge } from './deleted-users.ts';
 import { formatMoney } from './money.ts';
 import { endedNotice, noPlansNotice } from './notices.ts';
 import { renewalActivities } from './renewal.ts';

@@ -4,7 +4,7 @@ import type { Settings } from '../../platform/settings.ts';
 import { DIGEST_KINDS, latestDue, periodBefore, usableZone } from '../../platform/time/periods.ts';
 import type { TimeOfDay } from '../../platform/time/time-of-day.ts';
 import { usersToTell } from './drafts-store.ts';
-import { tellNews } from './news.ts';
+import { notifyOfDigests } from './notification.ts';
 import {
   claimPeriods,
   NOTHING,
@@ -81,7 +81,7 @@ export function defineReview(review: Review): Job {
     due: () => usersToTell(kind),
     run: ({ id: user }, { commit }) =>
       commit(async (tx) => {
-        await tellNews(tx, kind, user);
+        await notifyOfDigests(tx, kind, user);
         return uncounted;
       }),
   };

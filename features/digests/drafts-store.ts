@@ -147,7 +147,7 @@ export function usersToTell(kind: DigestKind): Sql {
 }
 
 /** Marks the user's news as told, if it is ready, and returns what of it can be shown, newest first. */
-export function takeNews(tx: Queryable, kind: DigestKind, user: string) {
+export function takeUnnotified(tx: Queryable, kind: DigestKind, user: string) {
   return tx.rows<{ id: number; period: string; language: string }>(sql`
     WITH told AS (
       UPDATE nightloom.digests SET announced = true WHERE kind = ${kind} AND user_id = ${user} AND NOT announced

@@ -21,7 +21,7 @@ import {
   saveProgress,
 } from './drafts-store.ts';
 import { wakeDigestFiles } from './files/files-store.ts';
-import { tellNews } from './news.ts';
+import { notifyOfDigests } from './notification.ts';
 import { staleRollUps } from './periods-store.ts';
 import { joinFindings } from './reading/findings.ts';
 import { readOrQuote } from './reading/read-or-quote.ts';
@@ -51,7 +51,7 @@ async function finish(tx: Queryable, job: DigestKind, { id, kind, user }: OwedDi
   await staleRollUps(tx, id, rollUpsOf(kind));
   await clearStaleFindings(tx, id);
   await wakeDigestFiles(tx, user);
-  await tellNews(tx, kind, user);
+  await notifyOfDigests(tx, kind, user);
   return kind === job ? { processed: Number(told) } : { processed: 0, parts: 1 };
 }
 

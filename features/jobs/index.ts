@@ -1,8 +1,7 @@
 import type { Feature } from '../feature.ts';
 import { jobRoutes } from './jobs-routes.ts';
-import { pauseCommand } from './pause-cli.ts';
+import { pauseCommand, resumeCommand } from './pauses-cli.ts';
 import { pauseRoutes } from './pauses-routes.ts';
-import { resumeCommand } from './resume-cli.ts';
 import { runCommand } from './run-cli.ts';
 import { schedulesCommand } from './schedules-cli.ts';
 import { setAsideCommand } from './set-aside-cli.ts';

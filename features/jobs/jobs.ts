@@ -8,7 +8,7 @@ import { isConnectionLoss } from '../../platform/db/database.ts';
 import { requireUser } from '../../platform/db/users.ts';
 import { idPlace, type ListQuery, readList } from '../../platform/pagination.ts';
 import { Problem } from '../../platform/problem.ts';
-import { temporalAway } from '../../platform/time/deadline.ts';
+import { throwTemporalUnavailable } from '../../platform/time/deadline.ts';
 import { jobQueue } from '../../workflows/contract.ts';
 import { SECOND } from '../../workflows/rules/duration.ts';
 import type { RunResult } from '../../workflows/rules/run.ts';
@@ -60,7 +60,7 @@ export async function runJob(
   const send = () => services.dispatcher.wake(job.name, { trigger: 'request', key, user, since });
   if (user !== undefined) await requireUser(services, user);
   if (!isServed(job, services.settings)) await requireWorker(services, job.name);
-  await send().catch(temporalAway);
+  await send().catch(throwTemporalUnavailable);
   if (!wait) return { key };
 
   let sentAt = performance.now();

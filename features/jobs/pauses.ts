@@ -2,7 +2,7 @@ import { findJob, usesModel } from '../../activities/job.ts';
 import type { Services } from '../../activities/services.ts';
 import * as models from '../../models/store.ts';
 import { oweWakeup, oweWakeups } from '../../platform/db/wakeups.ts';
-import { temporalAway } from '../../platform/time/deadline.ts';
+import { throwTemporalUnavailable } from '../../platform/time/deadline.ts';
 
 export interface ModelPause {
   paused: boolean;
@@ -12,7 +12,7 @@ export interface ModelPause {
 
 async function setPaused({ jobs, dispatcher }: Services, name: string, paused: boolean) {
   const job = findJob(jobs, name).name;
-  await dispatcher.setPaused(job, paused).catch(temporalAway);
+  await dispatcher.setPaused(job, paused).catch(throwTemporalUnavailable);
   return { job, paused };
 }
 

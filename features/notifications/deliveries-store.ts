@@ -2,7 +2,7 @@ import { createHash } from 'node:crypto';
 import { milliseconds, type Queryable, type Sql, sql } from '../../platform/db/database.ts';
 import type { Settings } from '../../platform/settings.ts';
 import type { Item } from '../../workflows/rules/run.ts';
-import type { Setback, Standing } from './delivery.ts';
+import type { Retry, Standing } from './delivery.ts';
 import { CHANNELS, DELIVERY_JOB } from './notification.ts';
 
 /** One notification on its way through one channel. */
@@ -114,20 +114,20 @@ export async function recordPartSent(tx: Queryable, delivery: Delivery): Promise
 }
 
 /** False when another run has recorded an attempt meanwhile. */
-export async function recordSetback(tx: Queryable, delivery: Delivery, setback: Setback): Promise<boolean> {
+export async function recordRetry(tx: Queryable, delivery: Delivery, retry: Retry): Promise<boolean> {
   const { user, channel, setup } = delivery;
   const after = (ms: number | null) => (ms ? sql`clock_timestamp() + ${milliseconds(ms)}` : sql`NULL`);
-  const setAsideAt = delivery.setAside ? sql`set_aside_at` : setback.setAside ? sql`now()` : sql`NULL`;
+  const setAsideAt = delivery.setAside ? sql`set_aside_at` : retry.setAside ? sql`now()` : sql`NULL`;
   const recorded = await tx.run(sql`
-    UPDATE nightloom.deliveries SET attempts = attempts + 1, setup = ${setup}, leads = ${setback.leads},
-      failures = ${delivery.failures + 1}, failed_at = clock_timestamp(), waited_ms = ${delivery.waitedMs + setback.waitMs},
-      retry_at = ${after(setback.waitMs)}, not_before = ${after(setback.retryAfterMs)}, set_aside_at = ${setAsideAt}
+    UPDATE nightloom.deliveries SET attempts = attempts + 1, setup = ${setup}, leads = ${retry.leads},
+      failures = ${delivery.failures + 1}, failed_at = clock_timestamp(), waited_ms = ${delivery.waitedMs + retry.waitMs},
+      retry_at = ${after(retry.waitMs)}, not_before = ${after(retry.retryAfterMs)}, set_aside_at = ${setAsideAt}
     WHERE ${isRow(delivery)} AND attempts = ${delivery.attempts}`);
   if (!recorded) return false;
   // Those behind it wait too. Were that not counted, each message to a dead channel would take a day of its own.
-  if (setback.leads) {
+  if (retry.leads) {
     await tx.run(sql`
-      UPDATE nightloom.deliveries SET setup = ${setup}, waited_ms = waited_ms + ${setback.waitMs}
+      UPDATE nightloom.deliveries SET setup = ${setup}, waited_ms = waited_ms + ${retry.waitMs}
       WHERE ${user === null ? sql`user_id IS NULL` : sql`user_id = ${user}`} AND channel = ${channel}
         AND coalesce(setup, ${setup}) = ${setup} AND NOT leads AND set_aside_at IS NULL`);
   }

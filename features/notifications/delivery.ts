@@ -24,7 +24,7 @@ export interface SendFailure {
   retryAfterMs?: number;
 }
 
-export interface Setback {
+export interface Retry {
   setAside: boolean;
   waitMs: number;
   retryAfterMs: number | null;
@@ -32,7 +32,7 @@ export interface Setback {
   leads: boolean;
 }
 
-export function setbackOf(standing: Standing, failure: SendFailure, baseMs: number): Setback {
+export function retryOf(standing: Standing, failure: SendFailure, baseMs: number): Retry {
   const { code, permanent, retryAfterMs = null } = failure;
   if (permanent || standing.setAside || standing.waitedMs >= PATIENCE_MS) {
     return { setAside: true, waitMs: 0, retryAfterMs, leads: false };

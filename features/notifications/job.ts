@@ -15,10 +15,10 @@ import {
   findDelivery,
   recordDelivered,
   recordPartSent,
-  recordSetback,
+  recordRetry,
   unwantedDeliveries,
 } from './deliveries-store.ts';
-import { INBOX_AGE_MS, SEND_LIMIT_MS, SET_ASIDE_AGE_MS, setbackOf } from './delivery.ts';
+import { INBOX_AGE_MS, retryOf, SEND_LIMIT_MS, SET_ASIDE_AGE_MS } from './delivery.ts';
 import { DELIVERY_JOB, type Message } from './notification.ts';
 import { deleteNotification, expiredNotifications, findMessage, pruneNotifications, unparsedSources } from './store.ts';
 
@@ -117,13 +117,13 @@ async function sendNextPart(delivery: Delivery, context: StepContext): Promise<u
 async function recordRefusal(item: Item, delivery: Delivery, error: DeliveryError, context: StepContext) {
   const { db, settings, services, run, recipe, commit } = context;
   const { code, message } = error;
-  const setback = setbackOf(delivery, error, settings.retryDelayMs);
+  const retry = retryOf(delivery, error, settings.retryDelayMs);
   await commit(async (tx) => {
     await explainRun(tx, run.id, 'items_failed', message);
-    return { processed: 0, failed: Number(await recordSetback(tx, delivery, setback)) };
+    return { processed: 0, failed: Number(await recordRetry(tx, delivery, retry)) };
   });
   const facts = { job: DELIVERY_JOB, item: item.id, code };
-  if (!setback.setAside) return services.log.info(facts, 'A notification could not be sent. It will be tried again.');
+  if (!retry.setAside) return services.log.info(facts, 'A notification could not be sent. It will be tried again.');
 
   // This follows the commit, which forgives an item its failures. A crash between the two costs one more attempt.
   const now = await findDelivery(db, settings, item);

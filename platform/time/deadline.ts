@@ -9,7 +9,7 @@ export function within<T>(ms: number, work: Promise<T>): Promise<T> {
 }
 
 /** For a call to Temporal that the caller cannot do without. */
-export function temporalAway(cause: unknown): never {
+export function throwTemporalUnavailable(cause: unknown): never {
   if (cause instanceof Problem) throw cause;
   throw new Problem('unavailable', 'Temporal does not answer. Try again when it is back.', { cause });
 }

@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { setbackOf } from '../../features/notifications/delivery.ts';
+import { retryOf } from '../../features/notifications/delivery.ts';
 import { CHANNELS, inboxText } from '../../features/notifications/notification.ts';
 import { DAY, HOUR } from '../../workflows/rules/duration.ts';
 
@@ -12,7 +12,7 @@ test('a passing failure is retried for a day and at most an hour more, whatever 
     fc.property(fc.constantFrom(...CHANNELS), fc.integer({ min: 1, max: HOUR }), (channel, baseMs) => {
       const standing = { ...untried, channel };
       for (; ; standing.failures++) {
-        const { setAside, waitMs } = setbackOf(standing, { code: 'http_503', permanent: false }, baseMs);
+        const { setAside, waitMs } = retryOf(standing, { code: 'http_503', permanent: false }, baseMs);
         if (setAside) break;
         standing.waitedMs += waitMs;
       }
@@ -27,9 +27,9 @@ test('no wait is shorter than Retry-After, and the whole channel keeps it', () =
   fc.assert(
     fc.property(fc.constantFrom(...CHANNELS), fc.nat(DAY), fc.nat(40), (channel, retryAfterMs, failures) => {
       const failure = { code: 'http_429', permanent: false, retryAfterMs };
-      const setback = setbackOf({ ...untried, channel, failures }, failure, 1000);
-      expect(setback.waitMs).toBeGreaterThanOrEqual(Math.max(retryAfterMs, 1000));
-      expect(setback).toMatchObject({ leads: true, retryAfterMs });
+      const retry = retryOf({ ...untried, channel, failures }, failure, 1000);
+      expect(retry.waitMs).toBeGreaterThanOrEqual(Math.max(retryAfterMs, 1000));
+      expect(retry).toMatchObject({ leads: true, retryAfterMs });
     }),
     seeded,
   );

@@ -95,7 +95,7 @@ async function handOver(data: string, { uid, gid }: Account): Promise<void> {
 }
 
 /** A busy backend outlives a killed postmaster and holds its memory, and a reused pid makes old lock files look live. */
-async function clearRemains(data: string, sockets: string, cluster: string): Promise<void> {
+async function clearStaleState(data: string, sockets: string, cluster: string): Promise<void> {
   await Promise.all(processesTitled(`postgres: ${cluster}: `).map((backend) => endProcess(backend, 'SIGQUIT', 2000)));
   for (const path of [join(data, 'postmaster.pid'), join(sockets, `${SOCKET_NAME}.lock`)]) {
     const command = commandOf(Number.parseInt((await readIfPresent(path)) ?? '', 10) || process.pid);
@@ -131,12 +131,12 @@ export async function postgresEngine(bin: string, home: string, disposable: bool
       options: { cwd: data, env: ENV, ...account },
       async prepare() {
         if (sockets.borrowed) await claimSocketFolder(sockets.path, account);
-        await clearRemains(data, sockets.path, cluster);
+        await clearStaleState(data, sockets.path, cluster);
       },
       isReady: (output) => output.includes('ready to accept connections'),
     },
     async tidy() {
-      await clearRemains(data, sockets.path, cluster);
+      await clearStaleState(data, sockets.path, cluster);
       if (sockets.borrowed) await rm(sockets.path, { recursive: true, force: true });
     },
   };

@@ -1,19 +1,14 @@
+import type { Run } from '../../../activities/store/runs.ts';
 import { type Database, DISK_FULL, type Queryable, type Sql, sql } from '../../../platform/db/database.ts';
 import { isSwitchedOn, type Switches } from '../../../platform/db/users.ts';
 import { codeOf } from '../../../platform/problem.ts';
-import type { Outcome } from '../../../workflows/rules/run.ts';
 import { type GraphRecipe, usersToBuild } from '../../graph/index.ts';
 import type { Activity, BrokenTrigger, VaultFacts } from './facts.ts';
 
-export interface LastRun {
-  started_at: Date;
-  finished_at: Date | null;
-  outcome: Outcome | null;
-  processed: number;
-  failed: number;
-  rescued: number;
-  reason: string | null;
-}
+export type LastRun = Pick<
+  Run,
+  'started_at' | 'finished_at' | 'outcome' | 'processed' | 'failed' | 'rescued' | 'reason'
+>;
 
 export interface JobRecord extends Activity {
   name: string;

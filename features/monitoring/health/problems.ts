@@ -65,7 +65,7 @@ export const noWorker = () =>
     'Start one with `nightloom up` or `nightloom worker`.',
   );
 
-export const temporalAway = () =>
+export const temporalUnavailable = () =>
   problem(
     'temporal-away',
     null,
@@ -192,7 +192,7 @@ export const tableUnfollowed = (name: string, fault: string): HealthProblem => (
   key: problemKey('table-unfollowed', name),
 });
 
-export const modelAway = (model: string, ageMs: number, reason: string): HealthProblem => ({
+export const modelUnavailable = (model: string, ageMs: number, reason: string): HealthProblem => ({
   ...problem('model-away', null, `The model ${model} has been away for ${formatDuration(ageMs)}. Work waits.`, reason),
   key: problemKey('model-away', model),
 });

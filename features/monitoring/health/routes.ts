@@ -1,8 +1,9 @@
 import { z } from 'zod';
+import type { Services } from '../../../activities/services.ts';
+import { idPlace, type List, type ListQuery, readList } from '../../../platform/pagination.ts';
 import { listOf, listQuery, type Routes } from '../../route.ts';
-import { listJobs } from './health.ts';
 import { PROBLEM_KINDS } from './problems.ts';
-import { readHealth } from './report.ts';
+import { type JobHealth, readHealth } from './report.ts';
 
 const tags = ['jobs'];
 
@@ -46,6 +47,16 @@ export const health = z.object({
     }),
   ),
 });
+
+/** In catalogue order. */
+function listJobs(services: Services, query: ListQuery): Promise<List<JobHealth>> {
+  return readList(
+    query,
+    idPlace,
+    async (after = -1, limit) => (await readHealth(services)).jobs.slice(after + 1, after + 1 + limit),
+    (job) => services.jobs.findIndex(({ name }) => name === job.name),
+  );
+}
 
 export const healthRoutes: Routes = (app, services) => {
   app.get(

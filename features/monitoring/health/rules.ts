@@ -42,7 +42,7 @@ const latest = (...times: (Date | null)[]) => Math.max(0, ...times.map(Number));
 function serviceFindings({ spans, temporalAnswers, fullDisk }: Facts): Finding[] {
   const stopped = [
     ...(spans.some(({ live }) => live) ? [] : [say.noWorker()]),
-    ...(temporalAnswers ? [] : [say.temporalAway()]),
+    ...(temporalAnswers ? [] : [say.temporalUnavailable()]),
   ];
   // A full disk stops Temporal and the workers' record of being awake, and starting them again would not help.
   return fullDisk ? [say.diskFull(fullDisk.folder), ...stopped.map(({ key }) => key)] : stopped;
@@ -132,7 +132,7 @@ function modelFindings({ jobs, spans, absences, modelPaused }: Facts, limits: Li
     const needs = (work: Work) => work.model === model;
     const awayMs = age(Number(since));
     const lasts = awayMs > limits.modelMs || LASTING_ABSENCES.includes(code);
-    if (lasts && waiting.some(needs)) return say.modelAway(model, awayMs, reason);
+    if (lasts && waiting.some(needs)) return say.modelUnavailable(model, awayMs, reason);
     return uncounted || owed.some(needs) ? problemKey('model-away', model) : null;
   });
 

@@ -44,7 +44,7 @@ export const USERS_WITH_REMAINS = sql`
     UNION SELECT user_id FROM nightloom.tags t WHERE ${IS_ORPHANED}
     UNION SELECT user_id FROM nightloom.graph_states JOIN nightloom.user_heads USING (user_id) WHERE seq > pruned_seq)`;
 
-export function readRemains(db: Queryable, user: string | null) {
+export function readLeftovers(db: Queryable, user: string | null) {
   return db.one<{ chunks: number; tags: string[] }>(sql`
     SELECT (SELECT count(*) FROM nightloom.note_chunks WHERE user_id = ${user} AND note_id IS NULL) AS chunks,
       ARRAY(SELECT name FROM nightloom.tags t WHERE user_id = ${user} AND ${IS_ORPHANED} ORDER BY key) AS tags`);

@@ -13,7 +13,7 @@ import {
   eraseExpiredDecisions,
   eraseStaleErrors,
   forgetDeparture,
-  readRemains,
+  readLeftovers,
   STALE_ERRORS,
   UNCASCADED_NOTES,
   USERS_WITH_REMAINS,
@@ -95,7 +95,7 @@ export const oplogGc = defineJob({
           return { tags_removed: await deleteOrphanedTags(tx, user) };
         }),
       async preview({ user }, { db }) {
-        const { chunks, tags } = await readRemains(db, user);
+        const { chunks, tags } = await readLeftovers(db, user);
         return [
           ...(chunks > 0 ? [`Remove ${count(chunks, 'chunk')} of deleted notes.`] : []),
           ...tags.map((tag) => `Remove the tag ${JSON.stringify(tag)}, whose last note was deleted.`),
@@ -117,6 +117,7 @@ export const oplogGc = defineJob({
       preview: async () => ['Remove what was decided about notes that have been gone for 30 days.'],
     },
     {
+      // Ends the workflows of deleted users. The name is part of an activity's, so it stays.
       name: 'farewell',
       executor: 'network',
       due: () => DEPARTURES,

@@ -2,12 +2,12 @@ import type { Queryable } from '../../platform/db/database.ts';
 import { findUser } from '../../platform/db/users.ts';
 import { notify } from '../notifications/index.ts';
 import { type DigestKind, notifiedKinds } from './digest.ts';
-import { takeNews } from './drafts-store.ts';
+import { takeUnnotified } from './drafts-store.ts';
 import { readDigestText } from './store.ts';
 
 /** One notification holds the newest digest and names the others that were caught up with it. */
-export async function tellNews(tx: Queryable, kind: DigestKind, user: string): Promise<void> {
-  const [newest, ...others] = await takeNews(tx, kind, user);
+export async function notifyOfDigests(tx: Queryable, kind: DigestKind, user: string): Promise<void> {
+  const [newest, ...others] = await takeUnnotified(tx, kind, user);
   if (!newest || !notifiedKinds((await findUser(tx, user))?.settings).includes(kind)) return;
   const shown = await readDigestText(tx, newest.id);
   if (!shown) return;

@@ -1,6 +1,6 @@
 import { asDuration, jsonOption, report } from '../../platform/system/terminal.ts';
 import type { CliCommand } from '../feature.ts';
-import { pauseModel } from './pauses.ts';
+import { pauseModel, resumeModel } from './pauses.ts';
 
 export const pauseCommand: CliCommand = (program, withServices) => {
   program
@@ -13,5 +13,15 @@ export const pauseCommand: CliCommand = (program, withServices) => {
         const pause = await pauseModel(services, flags.for);
         report(flags, pause, () => `Model work is paused until ${pause.until?.toISOString() ?? '`nightloom resume`'}.`);
       }),
+    );
+};
+
+export const resumeCommand: CliCommand = (program, withServices) => {
+  program
+    .command('resume')
+    .description('let model work go on')
+    .addOption(jsonOption())
+    .action((flags) =>
+      withServices(async (services) => report(flags, await resumeModel(services), () => 'Model work goes on.')),
     );
 };

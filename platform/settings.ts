@@ -1,4 +1,5 @@
 import type { Pacing } from '../workflows/rules/debounce.ts';
+import { SECOND } from '../workflows/rules/duration.ts';
 import type { NamedExecutor } from './executors.ts';
 import type { Hours, TimeOfDay } from './time/time-of-day.ts';
 
@@ -79,6 +80,11 @@ export function modelOf(settings: Settings, job: string): string {
 /** The models that jobs use unless a user chooses another. */
 export function configuredModels(settings: Settings): string[] {
   return [...new Set([settings.model, settings.embedModel ?? settings.model, ...Object.values(settings.jobModels)])];
+}
+
+/** How often the models are looked at. Deferred work has its own timer, so this matters only once that has backed off. */
+export function modelWatchIntervalMs(settings: Settings): number {
+  return Math.min(3 * SECOND, 5 * settings.retryDelayMs);
 }
 
 /** A workflow hears of writes at most this often. */

@@ -10,11 +10,12 @@ import { ModelUnavailable } from '../models/errors.ts';
 import { clearAbsences, listAbsences, recordAbsence } from '../models/store.ts';
 import { oweWakeup } from '../platform/db/wakeups.ts';
 import { startLoop } from '../platform/loop.ts';
+import { modelWatchIntervalMs } from '../platform/settings.ts';
 import { formatDuration, MINUTE, SECOND } from '../workflows/rules/duration.ts';
 import { backoffMs } from '../workflows/rules/retry.ts';
 import { NETWORK_LIMIT_MS } from '../workflows/rules/time-limits.ts';
 
-const LOOK_EVERY_MS = 3 * SECOND;
+const FIRST_WAIT_MS = 3 * SECOND;
 const LONGEST_WAIT_MS = 5 * MINUTE;
 const LOOKS_BEFORE_RETIREMENT = 5;
 const SAMPLE = 'The kettle is on.';
@@ -58,7 +59,7 @@ function keepEncoder(services: Services, jobs: Job[], role: Role, say: Say, sign
       await recordAbsence(db, name, error.code, reason);
       if (reason !== said) say(reason);
       tryAt =
-        performance.now() + backoffMs(Math.min(LOOK_EVERY_MS, settings.retryDelayMs), failures++, LONGEST_WAIT_MS);
+        performance.now() + backoffMs(Math.min(FIRST_WAIT_MS, settings.retryDelayMs), failures++, LONGEST_WAIT_MS);
       [works, said] = [false, reason];
       return;
     }
@@ -121,7 +122,7 @@ export function watchEncoders(services: Services, jobs: Job[], say: Say): { stop
         ROLES.map((role) => ENCODERS[role].name),
       ).then(() => null);
     for (const keep of keepers) await keep();
-    return Math.min(LOOK_EVERY_MS, settings.retryDelayMs);
+    return modelWatchIntervalMs(settings);
   }
   const loops = [
     startLoop(log, 'encoder watch', keepAll),

@@ -18,7 +18,7 @@ import {
 } from '../models/supply-store.ts';
 import { type Loop, startLoop } from '../platform/loop.ts';
 import { messageOf } from '../platform/problem.ts';
-import { modelOf } from '../platform/settings.ts';
+import { modelOf, modelWatchIntervalMs } from '../platform/settings.ts';
 import { MINUTE, SECOND } from '../workflows/rules/duration.ts';
 import { holdsModels, type OwnOllama, startOllama } from './servers/ollama.ts';
 import { clearLeftover } from './servers/supervisor.ts';
@@ -171,7 +171,7 @@ export async function supplyModels(services: Services, served: Job[], options: S
       if (request) await endFetchRequest(db, request, failure.message);
       await publish(settled ? undefined : offer(wanted(), undefined));
     }
-    return Math.min(LOOK_EVERY_MS, settings.retryDelayMs);
+    return modelWatchIntervalMs(settings);
   }
 
   await clearLeftover({ home: settings.home, name: 'Ollama', say });

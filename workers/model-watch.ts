@@ -9,10 +9,10 @@ import { hasRows } from '../platform/db/database.ts';
 import { oweWakeup, oweWakeups } from '../platform/db/wakeups.ts';
 import { type Loop, startLoop } from '../platform/loop.ts';
 import { messageOf } from '../platform/problem.ts';
-import { configuredModels, modelOf } from '../platform/settings.ts';
+import { configuredModels, modelOf, modelWatchIntervalMs } from '../platform/settings.ts';
 import { SECOND } from '../workflows/rules/duration.ts';
 
-const LOOK_EVERY_MS = 3 * SECOND;
+const LOOK_LIMIT_MS = 3 * SECOND;
 const MEANWHILE = 'Links and tags do not need it, and the rest follows by itself when it is there.';
 const WITHOUT_VECTORS = 'Until then, search goes by keywords alone.';
 
@@ -49,7 +49,7 @@ export function watchModel(services: Services, served: Job[], say: (line: string
   async function look(models: string[]): Promise<{ model: string; reason: string }[]> {
     if (models.length === 0) return [];
     try {
-      const installed = await modelServer.models(AbortSignal.timeout(LOOK_EVERY_MS));
+      const installed = await modelServer.models(AbortSignal.timeout(LOOK_LIMIT_MS));
       return models.flatMap((model) => {
         const reason = modelServer.lacks(model, installed)?.message;
         return reason ? { model, reason } : [];
@@ -104,6 +104,6 @@ export function watchModel(services: Services, served: Job[], say: (line: string
       away.map(({ model }) => model).filter((model) => needed.includes(model) || inUse.includes(model)),
       lines,
     ];
-    return Math.min(LOOK_EVERY_MS, settings.retryDelayMs);
+    return modelWatchIntervalMs(settings);
   });
 }

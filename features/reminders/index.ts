@@ -8,11 +8,12 @@ import { todosCommand } from './todos/cli.ts';
 import { todoReminder } from './todos/job.ts';
 import { todoRoutes } from './todos/routes.ts';
 import { todoTools } from './todos/tools.ts';
+import { vaultTasks } from './vault-tasks/job.ts';
 
 export { addTodo } from './todos/operations.ts';
 
 export default {
-  jobs: [todoReminder, scheduledMessage, scheduledTask],
+  jobs: [vaultTasks, todoReminder, scheduledMessage, scheduledTask],
   routes: [todoRoutes, scheduledMessageRoutes],
   tools: { reminders: [...todoTools, ...scheduledMessageTools] },
   commands: [todosCommand, messagesCommand],

@@ -1,7 +1,7 @@
 import type { Reader } from '../../platform/db/readers.ts';
 import { openingOf } from '../../platform/text/excerpt.ts';
 import { formatDuration, MINUTE, SECOND } from '../../workflows/rules/duration.ts';
-import { writeMoment } from './when/moment.ts';
+import { isDay, writeDay, writeMoment } from './when/moment.ts';
 
 export const REMINDER_JOB = 'todo-reminder';
 export const MESSAGE_JOB = 'scheduled-message';
@@ -22,7 +22,14 @@ export interface Timing {
 const ENGLISH = {
   locale: 'en',
   late: (by: string, time: string) => `[${by} late: this was planned for ${time}]`,
-  reminder: (id: number, time: string, past: boolean) => `Reminder: todo ${id} ${past ? 'was' : 'is'} due ${time}.`,
+  reminder: (content: string) => `Reminder: ${content}`,
+  due: (id: number, time: string, past: boolean) => `Todo ${id} ${past ? 'was' : 'is'} due ${time}.`,
+  place: (note: string, line: number) => `${note}, line ${line}`,
+  overdue: (count: number) => `${count} overdue`,
+  today: (count: number) => `${count} due today`,
+  missed: (counts: string[], first: string, more: boolean) =>
+    `Tasks in your notes, ${counts.join(' and ')}: ${first}${more ? ' and more' : ''}`,
+  unlisted: (count: number) => `The other ${count} are in your list of todos.`,
   task: (id: number, executor: string, prompt: string) => `Task ${id}, run by ${executor}: ${prompt}`,
   failed: 'It failed.',
   interrupted: 'It was interrupted and is not run again. It may have done part or all of its work.',
@@ -32,7 +39,13 @@ const ENGLISH = {
 const CHINESE: typeof ENGLISH = {
   locale: 'zh',
   late: (by, time) => `[迟到 ${by}：原定于 ${time}]`,
-  reminder: (id, time, past) => `提醒：待办 ${id} ${past ? '已于' : '将于'} ${time} 到期。`,
+  reminder: (content) => `提醒：${content}`,
+  due: (id, time, past) => `待办 ${id} ${past ? '已于' : '将于'} ${time} 到期。`,
+  place: (note, line) => `${note} 第 ${line} 行`,
+  overdue: (count) => `${count} 项已逾期`,
+  today: (count) => `${count} 项今天到期`,
+  missed: (counts, first, more) => `笔记中的任务，${counts.join('，')}：${first}${more ? ' 等' : ''}`,
+  unlisted: (count) => `其余 ${count} 项见待办列表。`,
   task: (id, executor, prompt) => `任务 ${id}（由 ${executor} 执行）：${prompt}`,
   failed: '任务失败。',
   interrupted: '任务被中断，不会再次运行。它可能已完成部分或全部工作。',
@@ -51,9 +64,49 @@ export function timedText(text: string, timing: Timing, reader: Reader): string 
   return `${wordsFor(reader).late(by, localTime(timing.plannedAt, reader))}\n${text}`;
 }
 
-export function reminderText(todo: { id: number; content: string; due_at: Date }, timing: Timing, reader: Reader) {
-  const head = wordsFor(reader).reminder(todo.id, localTime(todo.due_at, reader), todo.due_at < timing.at);
-  return timedText(`${head}\n${todo.content}`, timing, reader);
+export interface DueTodo {
+  content: string;
+  due_at: Date;
+  due_stated?: string | null;
+  note?: string | null;
+  line?: number | null;
+}
+
+export const dayOfDue = ({ due_stated }: Pick<DueTodo, 'due_stated'>) =>
+  due_stated && isDay(due_stated) ? due_stated : null;
+
+export function localDue(todo: Pick<DueTodo, 'due_at' | 'due_stated'>, reader: Reader): string {
+  const day = dayOfDue(todo);
+  return day ? writeDay(day, wordsFor(reader).locale) : localTime(todo.due_at, reader);
+}
+
+const placeOf = ({ note, line }: DueTodo, reader: Reader) =>
+  note && line ? ` (${wordsFor(reader).place(note, line)})` : '';
+
+/** What is to be done comes first, since an inbox or a banner may show only one line. */
+export function reminderText(todo: DueTodo & { id: number }, timing: Timing, reader: Reader): string {
+  const words = wordsFor(reader);
+  const due = words.due(todo.id, localDue(todo, reader), todo.due_at < timing.at) + placeOf(todo, reader);
+  return `${words.reminder(todo.content)}\n${timedText(due, timing, reader)}`;
+}
+
+/** It counts them all, and names the first `listed`. */
+export function overdueText(todos: DueTodo[], listed: number, reader: Reader, now = new Date()): string {
+  const words = wordsFor(reader);
+  const overdue = todos.filter(({ due_at }) => due_at < now).length;
+  const counts = [overdue && words.overdue(overdue), todos.length - overdue && words.today(todos.length - overdue)];
+  return [
+    words.missed(
+      counts.filter((count) => count !== 0) as string[],
+      openingOf(todos[0]?.content ?? ''),
+      todos.length > 1,
+    ),
+    todos
+      .slice(0, listed)
+      .map((todo) => `- ${localDue(todo, reader)}: ${todo.content}${placeOf(todo, reader)}`)
+      .join('\n'),
+    ...(todos.length > listed ? [words.unlisted(todos.length - listed)] : []),
+  ].join('\n\n');
 }
 
 export interface TaskResult {

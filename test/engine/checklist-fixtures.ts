@@ -14,7 +14,7 @@ import { scheduledMessageFixture, scheduledTaskFixture } from '../fixtures/sched
 import { embeddingBackfill, messageIndex, searchIndex } from '../fixtures/search-index.ts';
 import { tableBackfill } from '../fixtures/table-backfill.ts';
 import { tableSyncFixture } from '../fixtures/table-sync.ts';
-import { todoReminderFixture } from '../fixtures/todo-reminder.ts';
+import { todoReminderFixture, vaultTasksFixture } from '../fixtures/todo-reminder.ts';
 import { loopbackServer } from '../support/loopback-server.ts';
 import { tempFolder } from '../support/servers.ts';
 import { newWebhookSecret } from '../support/webhook-secret.ts';
@@ -209,6 +209,7 @@ export const FIXTURES: Record<string, () => Fixture | Promise<Fixture>> = {
   }),
 
   'todo-reminder': todoReminderFixture,
+  'vault-tasks': vaultTasksFixture,
   'scheduled-message': scheduledMessageFixture,
   'scheduled-task': scheduledTaskFixture,
   'memory-consolidation': memoryConsolidationFixture,

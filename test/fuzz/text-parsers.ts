@@ -1,6 +1,7 @@
 import { expect } from 'vitest';
 import { entryDate } from '../../features/feeds/entry-date.ts';
 import { nextFiring, readCron } from '../../features/reminders/messages/cron.ts';
+import { findTasks } from '../../features/reminders/vault-tasks/find-tasks.ts';
 import { readMoment } from '../../features/reminders/when/moment.ts';
 import { queryWords, termOf, termsOfNote } from '../../features/search/search-terms.ts';
 import { MAX_CHUNK_BYTES } from '../../platform/markdown/chunks.ts';
@@ -40,6 +41,34 @@ export const TEXT_PARSERS: Record<string, Parser> = {
       expect(note.chunks.filter((chunk) => chunk === '' || byteLength(chunk) > MAX_CHUNK_BYTES)).toEqual([]);
       const paragraphs = note.chunks.flatMap((chunk) => chunk.split('\n\n'));
       expect(paragraphs.filter((paragraph) => !text.includes(paragraph))).toEqual([]);
+    },
+  },
+  tasks: {
+    frames: [
+      '§',
+      '- [ ] § 📅 2026-03-04',
+      '- [ ] Tea §',
+      '- TODO §\n  DEADLINE: <2026-03-04 §>',
+      '§\n- [x] a [due:: 2026-03-04]',
+    ],
+    pieces: [
+      ...MARKDOWN,
+      ...pieces(
+        '📅 ⏳ 🔁 [due:: 2026-03-04 2026-02-30 T25:00 9:30pm {{ <% template::',
+        '- [ ] ',
+        'TODO ',
+        'SCHEDULED: <',
+      ),
+    ],
+    read: findTasks,
+    check(tasks, body) {
+      const lines = withLf(body).split('\n');
+      expectStorable(tasks);
+      expect(
+        tasks.filter(
+          ({ text, due, line }) => !text || Number.isNaN(Date.parse(due)) || !/\[.\]|TODO/su.test(lines[line - 1]),
+        ),
+      ).toEqual([]);
     },
   },
   'front matter': {

@@ -129,7 +129,7 @@ describe('with the model busy', () => {
       const timed = await ana.todo('Timed', inMs(LEAD_MS + 700));
 
       expect(await ana.texts(2)).toEqual([
-        expect.stringContaining(`Reminder: todo ${soon.id} is due ${soon.due_local}.\n${soon.content}`),
+        expect.stringContaining(`Todo ${soon.id} is due ${soon.due_local}.`),
         expect.stringContaining('Timed'),
       ]);
       const { reminded_at } = (await ana.call('GET', `/todos/${timed.id}`)).body;
@@ -156,7 +156,7 @@ describe('with the model busy', () => {
       await app.db.pool.query(`
         UPDATE nightloom.todos SET remind_at = remind_at - interval '6 minutes' WHERE id = ${todo.id};
         UPDATE nightloom.job_states SET alarm_at = alarm_at - interval '6 minutes' WHERE job = 'todo-reminder'`);
-      expect(await sleeper.texts(1)).toEqual([expect.stringMatching(/^\[1m.* late: .*Wake up$/s)]);
+      expect(await sleeper.texts(1)).toEqual([expect.stringMatching(/^Reminder: Wake up\n\[1m.* late: /)]);
     });
 
     test('is listed by its time, in pages, and for its owner alone', async () => {
@@ -380,7 +380,7 @@ test('after downtime a reminder comes once and late, and only a task that is saf
   const again = userOf(await startNightloom(restart), 'mei');
   const texts = await again.texts(4);
   expect(texts).toHaveLength(4);
-  for (const expected of [/late: .*Missed$/s, /by wait: .*interrupted and is not run again/s, /by safe: .*went$/s]) {
+  for (const expected of [/Missed\n.* late: /, /by wait: .*interrupted and is not run again/s, /by safe: .*went$/s]) {
     expect(texts).toContainEqual(expect.stringMatching(expected));
   }
   expect((await again.message(withdrawn)).task).toMatchObject({ state: 'failed', started_at: null });

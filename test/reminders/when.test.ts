@@ -188,10 +188,10 @@ describe('the text that is sent', () => {
 
   test("gives a todo's id, due time and content, in the user's language", () => {
     expect(reminderText(todo, sentAfter(0), reader)).toBe(
-      'Reminder: todo 12 is due Wed 2026-03-04 09:00 +08:00.\nBuy tea',
+      'Reminder: Buy tea\nTodo 12 is due Wed 2026-03-04 09:00 +08:00.',
     );
     expect(reminderText(todo, sentAfter(3_600_000), { ...reader, language: 'zh-CN' })).toBe(
-      '[迟到 1h：原定于 周三 2026-03-04 08:45 +08:00]\n提醒：待办 12 已于 周三 2026-03-04 09:00 +08:00 到期。\nBuy tea',
+      '提醒：Buy tea\n[迟到 1h：原定于 周三 2026-03-04 08:45 +08:00]\n待办 12 已于 周三 2026-03-04 09:00 +08:00 到期。',
     );
   });
 

@@ -7,7 +7,7 @@ import type { Reader } from '../reader.ts';
 import { formatDate, moment, t } from '../words.ts';
 import { Attention } from './attention.tsx';
 import { Calendar } from './calendar.tsx';
-import { Digest, useDigest } from './digests.tsx';
+import { Digest, dayText, useDigest } from './digests.tsx';
 import { Overnight } from './overnight.tsx';
 
 const everyMs = 60_000;
@@ -27,11 +27,15 @@ function Reminders({ user }: Reader) {
         {({ items }) => (
           <ul class="rows">
             {items.length === 0 && <li class="faint">{t('None to come.')}</li>}
-            {items.map(({ id, content, due_at }) => (
+            {items.map(({ id, content, due_at, due_day }) => (
               <li key={id}>
                 <div>
                   {content}
-                  <p class={Date.parse(due_at) < Date.now() ? 'bad' : 'faint'}>{moment(due_at)}</p>
+                  {due_at && (
+                    <p class={Date.parse(due_at) < Date.now() ? 'bad' : 'faint'}>
+                      {due_day ? dayText(due_day, { month: 'short', day: 'numeric' }) : moment(due_at)}
+                    </p>
+                  )}
                 </div>
                 <Action run={() => finish(id)} about={content}>
                   {t('Done')}

@@ -10,15 +10,19 @@ interface Flags {
   json?: boolean;
 }
 
-const DUE = 'such as "tomorrow 9am", "明天下午三点" or 2026-03-02T15:00';
+const DUE = 'such as "tomorrow 9am", "明天下午三点", 2026-03-02T15:00, a day alone or "none"';
 
 const ofUser = (command: Command) =>
   command.requiredOption('--user <id>', 'whose todos', asUser).addOption(jsonOption());
 
 const withId = (command: Command) => ofUser(command).argument('<id>', "the todo's number", asId);
 
-const sentenceOf = ({ id, done_at, due_local, timezone }: ShownTodo) =>
-  done_at ? `Todo ${id} is done.` : `Todo ${id} is due ${due_local} (${timezone}).`;
+function sentenceOf({ id, done_at, due_local, timezone }: ShownTodo): string {
+  if (done_at) return `Todo ${id} is done.`;
+  return due_local ? `Todo ${id} is due ${due_local} (${timezone}).` : `Todo ${id} has no date.`;
+}
+
+const contentOf = ({ content, note, line }: ShownTodo) => (note ? `${content} (${note}:${line})` : content);
 
 const stateOf = ({ done_at, reminded_at }: ShownTodo) => (done_at ? 'done' : reminded_at ? 'reminded' : 'open');
 
@@ -40,7 +44,7 @@ export const todosCommand: CliCommand = (program, withServices) => {
       withServices(async (services) => {
         const query = { status: flags.all ? 'all' : 'open', limit: MAX_LIST_LIMIT, cursor: flags.cursor } as const;
         const list = await listTodos(services, flags.user, query);
-        const rows = list.items.map((todo) => [todo.id, todo.due_local, stateOf(todo), todo.content]);
+        const rows = list.items.map((todo) => [todo.id, todo.due_local ?? '-', stateOf(todo), contentOf(todo)]);
         report(flags, list, () => [
           ...(rows.length > 0 ? columns([['ID', 'DUE', 'STATE', 'CONTENT'], ...rows]) : ['There are none.']),
           ...(list.next ? [`There are more: --cursor ${list.next}`] : []),
@@ -49,12 +53,12 @@ export const todosCommand: CliCommand = (program, withServices) => {
     );
 
   ofUser(todos.command('add <content>').description('add one'))
-    .requiredOption('--due <time>', DUE)
-    .action((content: string, flags: Flags & { due: string }) =>
+    .option('--due <time>', DUE)
+    .action((content: string, flags: Flags & { due?: string }) =>
       withServices(async (services, connection) => {
         const todo = await createTodo(services, flags.user, { content, due_at: flags.due });
         report(flags, todo, () => sentenceOf(todo));
-        warnUnlessRunning(connection);
+        if (todo.remind_at) warnUnlessRunning(connection);
       }),
     );
 

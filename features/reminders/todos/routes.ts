@@ -9,9 +9,15 @@ export const moment = z
   .string()
   .describe('ISO 8601, or English or Chinese with a time of day in the user\'s zone: "tomorrow 9am", "in 20 minutes".');
 
+export const due = z
+  .string()
+  .describe(
+    'A time or a day in the user\'s zone, as ISO 8601, English or Chinese: "tomorrow 9am", "friday". Or "none".',
+  );
+
 export const newTodo = z.strictObject({
   content: z.string().describe(`What is to be done, in up to ${LONGEST_TODO} characters.`),
-  due_at: moment,
+  due_at: due.nullish(),
 });
 
 export const todoChange = newTodo.partial().extend({
@@ -23,13 +29,16 @@ export const todoStatus = z.enum(['open', 'done', 'all']);
 export const todo = z.object({
   id: z.int(),
   content: z.string(),
-  due_at: z.date().describe('The time as it was understood.'),
-  due_local: z.string().describe("The same for a person, in the user's zone."),
+  due_at: z.date().nullable().describe('The time as it was understood, or the last minute of `due_day`.'),
+  due_day: z.string().nullable().describe('Set when it has a day and no time.'),
+  due_local: z.string().nullable().describe("The same for a person, in the user's zone."),
   timezone: z.string(),
   remind_at: z.date().nullable().describe('Null when no reminder is to come.'),
   reminded_at: z.date().nullable(),
   done_at: z.date().nullable(),
   created_at: z.date(),
+  note: z.string().nullable().describe('The key of the note in which it is a task.'),
+  line: z.int().nullable().describe('Its line there, from 1.'),
 });
 
 export const todoRoutes: Routes = (app, services) => {

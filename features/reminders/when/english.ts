@@ -137,5 +137,7 @@ export function englishPhrases(given: string): Phrase[] {
   });
   // "Midnight on Friday" is the start of Friday to some, and its end to others.
   const unsure = words.includes('midnight') && !parts.includes('night');
-  return phrasesOf(halves, dayIn, (clock) => clockIn(clock, parts)).filter(({ day }) => !(day && unsure));
+  return phrasesOf(halves, dayIn, (clock) => clockIn(clock, parts))
+    .filter(({ day }) => !(day && unsure))
+    .map((phrase) => ({ ...phrase, vague: !phrase.clock && parts.length > 0 }));
 }

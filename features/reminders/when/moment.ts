@@ -1,5 +1,6 @@
 import { DateTime } from 'luxon';
 import { Problem } from '../../../platform/problem.ts';
+import type { DayOrTime } from '../../../platform/time/periods.ts';
 import { chinesePhrases } from './chinese.ts';
 import { englishPhrases } from './english.ts';
 import type { Clock, Day, Part, Phrase } from './phrase.ts';
@@ -9,6 +10,8 @@ export const MOST_YEARS_AWAY = 50;
 /** Until this hour, "tonight" may be the night that is under way or the one to come. */
 const DAWN_HOUR = 5;
 const EXAMPLES = 'Write it like "tomorrow 9am", "in 20 minutes", "明天下午三点" or 2026-03-02T15:00';
+
+const NO_CLOCK = 'names no time of day. Add one, such as 9am, 15:00 or 下午三点';
 
 const ISO = /^(\d{4}-?\d\d-?\d\d)[t ](\d\d(?::?\d\d){1,2}(?:[.,]\d+)?) ?(z|utc|[+-](?:0\d|1[0-4])(?::?[0-5]\d)?)?$/;
 
@@ -94,7 +97,7 @@ function timeOf(phrase: Phrase, now: DateTime, zone: string): DateTime {
     const { months, days, ms } = phrase.span;
     return (months + days > 0 ? now.plus({ months, days }) : now).plus(Math.round(ms));
   }
-  const { day, clock = refuse('names no time of day. Add one, such as 9am, 15:00 or 下午三点') } = phrase;
+  const { day, clock = refuse(NO_CLOCK) } = phrase;
   const hours = hourOf(clock);
   if (day?.kind === 'ahead' && clock.parts.includes('night') && hours >= 24 && now.hour < DAWN_HOUR) {
     refuse('can be either of two nights, as it is past midnight. Give the date and the 24-hour time');
@@ -110,34 +113,51 @@ function timeOf(phrase: Phrase, now: DateTime, zone: string): DateTime {
   return instantOf(walls.find(isToCome) ?? (walls.at(-1) as DateTime), zone);
 }
 
-function read(text: string, now: DateTime, zone: string): DateTime {
+function read(text: string, now: DateTime, zone: string): { time: DateTime; allDay?: true } {
   const [iso, date, clock, offset = ''] = ISO.exec(text) ?? [];
   if (iso) {
     const time = DateTime.fromISO(`${date}T${clock}${offset.replace(/z|utc/, 'Z')}`, { zone: 'utc' });
     if (!time.isValid) refuse('names a date or a time that does not exist');
-    return offset ? time : instantOf(time, zone);
+    return { time: offset ? time : instantOf(time, zone) };
   }
   const [phrase, other] = /\p{Script=Han}/u.test(text) ? chinesePhrases(text) : englishPhrases(text);
-  return phrase && !other ? timeOf(phrase, now, zone) : refuse(`is not understood. ${EXAMPLES}`);
+  if (!phrase || other) refuse(`is not understood. ${EXAMPLES}`);
+  if ('span' in phrase || phrase.clock || phrase.vague) return { time: timeOf(phrase, now, zone) };
+  return { time: daysOf(phrase.day, wallOf(now).startOf('day'))[0] as DateTime, allDay: true };
 }
 
+const unclear = (given: string, why: string) => new Problem('invalid', `The time ${JSON.stringify(given)} ${why}.`);
+
+export const isDay = (iso: string) => !iso.includes('T');
+
 /**
- * The instant that a person in `zone` means by ISO 8601, or by plain English or Chinese. Every word must be understood,
+ * The instant, or the day, that a person in `zone` means by ISO 8601, or by plain English or Chinese. Every word must be understood,
  * and a text that can mean two instants is refused with the way to say each. That is why chrono-node is not used: it
  * reads "tomorrow at 3" as 03:00, and 今晚十二点 as noon.
  */
-export function readMoment(given: string, now: Date, zone: string): Date {
+export function readDayOrMoment(given: string, now: Date, zone: string): DayOrTime {
   if (given.length > LONGEST_PHRASE) throw new Problem('invalid', `A time has at most ${LONGEST_PHRASE} characters.`);
   const text = given.normalize('NFKC').toLowerCase().replaceAll('’', "'").replace(/\s+/g, ' ').trim();
   try {
-    const time = read(text, DateTime.fromJSDate(now, { zone }), zone);
+    const { time, allDay } = read(text, DateTime.fromJSDate(now, { zone }), zone);
     const near = Math.abs(time.year - now.getUTCFullYear()) <= MOST_YEARS_AWAY;
-    return near ? time.toJSDate() : refuse(`is more than ${MOST_YEARS_AWAY} years away`);
+    if (!near) refuse(`is more than ${MOST_YEARS_AWAY} years away`);
+    return allDay ? (time.toISODate() as string) : time.toJSDate();
   } catch (error) {
     if (!(error instanceof Unclear)) throw error;
-    throw new Problem('invalid', `The time ${JSON.stringify(given)} ${error.message}.`);
+    throw unclear(given, error.message);
   }
 }
+
+export function readMoment(given: string, now: Date, zone: string): Date {
+  const read = readDayOrMoment(given, now, zone);
+  if (read instanceof Date) return read;
+  throw unclear(given, NO_CLOCK);
+}
+
+/** For people, as `Tue 2026-03-03`. */
+export const writeDay = (day: string, locale = 'en') =>
+  DateTime.fromISO(day, { zone: 'utc', locale }).toFormat('ccc yyyy-MM-dd');
 
 /** For people, as `Tue 2026-03-03 09:00 +08:00`. */
 export function writeMoment(instant: Date, zone: string, locale = 'en'): string {

@@ -34,8 +34,8 @@ export type Day =
       weekday?: number;
     };
 
-/** What was said, in no language. */
-export type Phrase = { span: Span } | { day?: Day; clock?: Clock };
+/** What was said, in no language. It is `vague` where it names a part of the day and no clock. */
+export type Phrase = { span: Span } | { day?: Day; clock?: Clock; vague?: boolean };
 
 export const daysAhead = (days: number): Day => ({ kind: 'ahead', months: 0, days });
 

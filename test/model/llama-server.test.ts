@@ -4,11 +4,13 @@ import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { Ollama } from 'ollama';
 import { beforeAll, describe, expect, test } from 'vitest';
+import { allSteps } from '../../activities/job.ts';
 import { dedupePrompt } from '../../features/dedupe/prompt.ts';
-import { graphifyPrompt } from '../../features/graph/graphify/prompt.ts';
 import { questionOf, readAnswer } from '../../models/answer.ts';
+import { RETRY_TEMPERATURE } from '../../models/gate.ts';
 import { connectOpenAi } from '../../models/openai.ts';
 import { CONTEXT_TOKENS } from '../../models/prompt.ts';
+import { CATALOGUE } from '../../workers/features.ts';
 import { condaPrograms } from '../../workers/servers/conda.ts';
 import { freePort } from '../../workers/servers/ports.ts';
 import { programOnPath } from '../../workers/servers/programs.ts';
@@ -53,15 +55,21 @@ describe('a real llama-server', () => {
     expect(await server.inspect('any', signal)).toEqual({ reasoning: false });
   });
 
-  test.for([dedupePrompt, graphifyPrompt] as any[])(
-    'answers the sample of the $name prompt',
-    TRIES,
-    async (prompt, { task, annotate }) => {
-      const temperature = task.result?.retryCount ? 0.4 : 0;
-      const answer = await server.generate({ model: 'any', ...questionOf(prompt, prompt.sample), temperature }, signal);
-      await annotate(`${answer.promptTokens} tokens in, ${answer.answerTokens} out: ${answer.text}`);
-      expect(readAnswer(prompt, answer.text, prompt.sample)).toBeDefined();
-      expect(answer.answerTokens).toBeGreaterThan(0);
+  test("answers a prompt's sample", TRIES, async ({ task }) => {
+    const temperature = task.result?.retryCount ? RETRY_TEMPERATURE : 0;
+    const question = questionOf(dedupePrompt, dedupePrompt.sample);
+    const answer = await server.generate({ model: 'any', ...question, temperature }, signal);
+    expect(readAnswer(dedupePrompt, answer.text, dedupePrompt.sample)).toBeTypeOf('boolean');
+    expect(Math.min(answer.promptTokens, answer.answerTokens)).toBeGreaterThan(0);
+  });
+
+  const prompts = new Set(CATALOGUE.flatMap(allSteps).flatMap((step) => step.prompts ?? []));
+  test.each([...prompts])(
+    'builds the grammar of the $name prompt, and a cut answer is not accepted',
+    async (prompt) => {
+      const { format } = questionOf(prompt, prompt.sample);
+      const cut = server.generate({ ...request, format, maxTokens: 1 }, signal);
+      await expect(cut).rejects.toMatchObject({ code: 'cut_short' });
     },
   );
 
@@ -73,11 +81,6 @@ describe('a real llama-server', () => {
   test('a prompt past the context is refused, not cut', async () => {
     const prompt = 'loom 7 '.repeat(CONTEXT_TOKENS);
     await expect(server.generate({ ...request, prompt }, signal)).rejects.toMatchObject({ code: 'too_long' });
-  });
-
-  test('an answer that runs out of tokens is not accepted', async () => {
-    const short = { ...request, format: endless, maxTokens: 2 };
-    await expect(server.generate(short, signal)).rejects.toMatchObject({ code: 'cut_short' });
   });
 
   test('an abort frees its one slot for the next call', async () => {

@@ -10,6 +10,8 @@ const TITLE_WEIGHT = 2;
 const WORDS_FOR_A_MENTION = 120;
 const MOST_BYTES = 5000;
 
+const IS_SYMBOL = /^[a-z]{1,2}$/i;
+
 const STATUS =
   /^(?:(?:status|state|stage|状态)[/:_-].*|to-?do|doing|done|wip|drafts?|stubs?|inbox|archived?|pending|unread|in-progress|someday|seed(?:ling)?s?|sapling|budding|evergreen|待办|待处理|草稿|进行中|[已未]完成|已?归档)$/;
 
@@ -36,9 +38,13 @@ export function topicsOf({ title, text }: Readable, known: string[]): string[] {
   const least = Math.max(LEAST_WEIGHT, prose.split(/\s+/).length / WORDS_FOR_A_MENTION);
   const names = mentionsIn(text).flatMap(({ label, doubtful }) => (doubtful ? [] : label));
   const weightOf = (name: string) => inProse(name) + (inTitle(name) > 0 ? TITLE_WEIGHT + least - LEAST_WEIGHT : 0);
+  // What a title leaves out must earn its place.
+  const beside = title ? TITLE_WEIGHT : 0;
   const topics = [...new Set([...(title && isTerm(title) ? [title] : []), ...names, ...known])]
     .map((name) => ({ name, weight: weightOf(name), isTitled: inTitle(name) > 0 }))
-    .filter(({ weight }) => weight >= least)
+    .filter(({ name, weight, isTitled }) =>
+      isTitled ? weight >= least : weight >= least + beside && !IS_SYMBOL.test(name),
+    )
     .sort((a, b) => Number(b.isTitled) - Number(a.isTitled) || b.weight - a.weight)
     .map(({ name }) => name);
   // A word that stands only inside a longer topic is not one itself.

@@ -39,7 +39,6 @@ const CHECKSUM = createHash('sha256').update(TABLE.replaceAll(HOLE, '')).digest(
 function answerFrame(schema, text) {
   if (schema.enum) return schema.enum[0];
   if (schema.type === 'array') return [answerFrame(schema.items, text)];
-  if (schema.type === 'boolean') return true;
   if (schema.type !== 'object') return schema.type === 'string' ? text : 1;
   return Object.fromEntries(Object.entries(schema.properties).map(([name, each]) => [name, answerFrame(each, text)]));
 }

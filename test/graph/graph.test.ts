@@ -4,7 +4,7 @@ import { readGrouping, saveGrouping } from '../../features/graph/communities-sto
 import { RELATIONS } from '../../features/graph/extraction/relation-wording.ts';
 import { sql } from '../../platform/db/database.ts';
 import { numberedNotes, sentences, startGraphs } from '../support/graphs.ts';
-import { noteText } from '../support/scripted-answers.ts';
+import { noteText, pairsAnswer } from '../support/scripted-answers.ts';
 import { until } from '../support/servers.ts';
 
 let app;
@@ -64,7 +64,7 @@ describe('what the graph holds', () => {
   });
 
   it('a relation that the model denies is dropped, and Redis and redis are one node', async () => {
-    app.ollama.script(() => ({ stated: [false] }));
+    app.ollama.script(({ format }) => pairsAnswer(format, () => false));
     const graph = await app.build('ground', { 'a.md': 'Sidekiq needs Redis.', 'b.md': 'We restart [[redis]] daily.' });
     expect(sentences(graph)).toEqual(['a mentions Redis', 'a mentions Sidekiq', 'b mentions Redis']);
     expect(labels(graph)).toEqual(['Redis', 'Sidekiq', 'a', 'b']);
@@ -222,7 +222,7 @@ describe('what goes away', () => {
 
   it('a change of model asks again, and the new answer replaces the old', async () => {
     await app.build('change', { 'a.md': 'Django uses Loom.', 'b.md': 'Sidekiq uses Loom.' });
-    app.ollama.script(({ prompt }) => ({ stated: [prompt.includes('Django')] }));
+    app.ollama.script(({ format }) => pairsAnswer(format, (pair) => pair.includes('Django')));
     await app.choose('change', { model: 'other' });
     const calls = await callsOf(() => app.build('change'));
     expect(calls.map(({ model }) => model)).toEqual(['other', 'other']);

@@ -1,6 +1,7 @@
 import { afterEach, beforeAll, describe, expect, it } from 'vitest';
 import { sql } from '../../platform/db/database.ts';
 import { numberedNotes, sentences, startGraphs } from '../support/graphs.ts';
+import { pairsAnswer } from '../support/scripted-answers.ts';
 import { startScriptedOllama } from '../support/scripted-ollama.ts';
 import { freePort, until, whenFinished } from '../support/servers.ts';
 
@@ -140,8 +141,8 @@ describe('the gate', () => {
 
   it.each([
     ['prose', 'Certainly! Here is your graph.'],
-    ['miscounts', { stated: Array(9).fill(true) }],
-    ['half-answers', { response: '{"stated":[', done: false }],
+    ['inventions', { pairs: { 'Zanzibar and Cloves': 'uses' } }],
+    ['half-answers', { response: '{"pairs":{', done: false }],
     ['errors', 500],
   ])('blames the model and no note when it answers only %s, and the graph does not shrink', async (user, reply) => {
     const before = await app.build(user, { 'a.md': 'Warp uses Loom. Weft uses Loom.', 'b.md': 'Reed uses Loom.' });
@@ -162,7 +163,7 @@ describe('the gate', () => {
 
   it('keeps the names of an edited note when the model confirms nothing, and drops what it no longer says', async () => {
     await app.build('blank', { 'a.md': 'Django uses Loom.\n\nSidekiq uses Shuttle.' });
-    app.ollama.script(() => ({ stated: [false] }));
+    app.ollama.script(({ format }) => pairsAnswer(format, () => false));
     const graph = await app.build('blank', { 'a.md': 'Django uses Loom.\n\nThe rest is gone.' });
     expect(sentences(graph)).toEqual(['a mentions Django', 'a mentions Loom']);
   });

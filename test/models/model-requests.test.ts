@@ -20,8 +20,9 @@ test('every prompt shows each key of its answer to a model that ignores `format`
   const prompts = (await loadJobs(readSettings({}))).flatMap(allSteps).flatMap((step) => step.prompts ?? []);
   expect(prompts.length).toBeGreaterThan(5);
   for (const prompt of [...prompts, graphifyPrompt]) {
-    const { system, format } = questionOf(prompt, prompt.sample);
-    for (const key of keysOf(format)) expect(system, prompt.name).toContain(`"${key}":`);
+    const { system, prompt: question, format } = questionOf(prompt, prompt.sample);
+    for (const key of keysOf(format))
+      expect(system + question, prompt.name).toMatch(new RegExp(`"${key}":|^${key}$`, 'm'));
   }
 });
 

@@ -12,7 +12,7 @@ const PROMPTS = [
   ['graph-names', ['note'], (text) => namesPrompt.render(text)],
   [
     'graph',
-    ['note', 'statements'],
+    ['pairs', 'note'],
     (text) =>
       relationsPrompt.render([{ source: { label: text }, relation: 'uses', target: { label: text }, quote: text }]),
   ],

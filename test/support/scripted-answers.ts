@@ -18,7 +18,7 @@ export const DEFAULT_ANSWERS: Record<string, (text: string) => object> = {
 
 export function defaultAnswer(format: unknown, prompt: string): object | undefined {
   const properties = Object.keys((format as { properties?: object } | undefined)?.properties ?? {});
-  if (properties.includes('stated')) return { stated: statementsIn(prompt).map(() => true) };
+  if (properties.includes('pairs')) return pairsAnswer(format, () => true);
   const answer = properties.map((property) => DEFAULT_ANSWERS[property]).find(Boolean);
   return answer?.(noteText(prompt));
 }
@@ -28,9 +28,10 @@ export function noteText(prompt: string): string {
   return /<note>\n?(.*)<\/note>/s.exec(prompt)?.[1] ?? prompt;
 }
 
-/** What the graph's prompt asks the model to confirm. */
-export function statementsIn(prompt: string): string[] {
-  return /<statements>\n(.*)\n<\/statements>/s.exec(prompt)?.[1]?.split('\n') ?? [];
+/** Confirms the graph's claims about the pairs for which `holds`, and denies the rest. */
+export function pairsAnswer(format: any, holds: (pair: string) => boolean) {
+  const asked: [string, { enum: string[] }][] = Object.entries(format.properties.pairs.properties);
+  return { pairs: Object.fromEntries(asked.map(([pair, choices]) => [pair, choices.enum.at(holds(pair) ? 0 : -1)])) };
 }
 
 /** It knows no second language, so its default is to give them back as they are. */

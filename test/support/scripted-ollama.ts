@@ -24,6 +24,8 @@ export interface Call {
   /** When the request arrived, in epoch milliseconds. */
   startedAt: number;
   endedAt?: number;
+  /** The text that it was given back. */
+  answer?: string;
   /** The client left before it was answered. */
   aborted: boolean;
 }
@@ -185,6 +187,7 @@ function httpReply(call: Call, reply: Reply | undefined): [status: number, paylo
   const overrides = typeof reply === 'object' && RESPONSE_FIELDS.some((field) => field in reply) ? reply : undefined;
   const answer = (overrides ? undefined : reply) ?? defaultAnswer(call.format, call.prompt) ?? {};
   const response = typeof answer === 'string' ? answer : JSON.stringify(answer);
+  call.answer = response;
   const counts = {
     prompt_eval_count: Buffer.byteLength(call.system + call.prompt),
     eval_count: Buffer.byteLength(response),

@@ -157,7 +157,7 @@ describe('the views', () => {
     const held = latch();
     app.ollama.script(async ({ format }) => {
       await held.opened;
-      return 'stated' in format.properties ? { stated: [false] } : undefined;
+      return 'pairs' in format.properties ? { pairs: { 'Someone and holes': 'unrelated' } } : undefined;
     });
     await role('button', 'Build now').click();
     await see('Building: 0 of 1 passages');

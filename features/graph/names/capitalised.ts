@@ -6,7 +6,7 @@ const LETTER = String.raw`[\p{sc=Latin}\p{sc=Greek}\p{sc=Cyrillic}\p{M}\d]`;
 const START = `(?<!${LETTER}|[_./@\\\\])`;
 const ABBREVIATION = String.raw`(?:\p{Lu}\.){2,}|(?:\p{Lu}|St|Mt)\.(?= \p{Lu})`;
 const WORD = String.raw`(?:${ABBREVIATION}|(?:\p{Ll}{1,3}|d['’])?\p{Lu}${LETTER}*(?:(?:[-–&.](?=\p{Lu})|-(?=\d)|['’](?!(?:s|t|d|m|ll|re|ve)\b)|\.(?=js\b))${LETTER}+)*(?:\+\+|#)?)`;
-const PARTICLE = '(?:of the|of|de la|de|del|della|di|da|do|dos|du|la|le|van der|van|von|der|den|bin|al|upon|&)';
+const PARTICLE = '(?:of the|of|de la|de|del|della|di|da|do|dos|du|la|le|van der|van|von|der|den|bin|al|upon|og|y|&)';
 const RUN = new RegExp(
   `${START}${WORD}(?: (?:${PARTICLE} )?${WORD}|['’]s? (?:Law|Theorem|Rule|Principle|Paradox|Problem|Razor|Algorithm|Number)\\b)*`,
   'gu',
@@ -18,10 +18,10 @@ const OPENING = /(?:^|[.!?:;|\n"“(—>→]|\s[-–]|\[.\])[^\p{L},]*$/u;
 const CALENDAR =
   /^(?:jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?|may|june?|july?|aug(?:ust)?|sept?(?:ember)?|oct(?:ober)?|nov(?:ember)?|dec(?:ember)?|(?:mon|tues|wednes|thurs|fri|satur|sun)days?|[ap]m|ad|bce?|q[1-4])$/i;
 const SHORTHAND =
-  /^(?:todo|tbd|wip|tl|dr|tldr|ok|fyi|btw|imo|aka|ps|nb|eg|ie|etc|inc|ltd|id|ids|hmm+|i\.e\.?|e\.g\.?|[ivx]+)$/i;
+  /^(?:todo|tbd|wip|tl|dr|tldr|ok|fyi|btw|imo|aka|ps|nb|eg|ie|user|etc|inc|ltd|jr|sr|ph\.?d|tv|id|ids|hmm+|i\.e\.?|e\.g\.?|[ivx]+)$/i;
 /** A role before a name is no part of it. */
 const ROLE =
-  /^(?:Mrs?|Ms|Dr|Prof|Professor|Sir|President|Senator|Governor|Minister|Secretary|Leader|Deputy|Chief|Captain|Marshal|Prince|Bishop|Archbishop|Cardinal|Lord|Fellow|Member|Director|Manager|Editor|Writer|Senior|CEO|CTO)$/;
+  /^(?:Mrs?|Ms|Dr|Prof|Professor|Sir|President|Senator|Governor|Minister|Secretary|Leader|Deputy|Chief|Captain|Admiral|Lieutenant|Colonel|Representative|Prime|Vice|Marshal|Prince|Bishop|Archbishop|Cardinal|Lord|Fellow|Member|Director|Manager|Editor|Writer|Senior|CEO|CTO)$/;
 const LEADS_IN =
   /^(?:after|before|during|since|until|although|though|because|unlike|like|under|over|between|among|within|without|through|despite|both|most|many|only|once|even|maybe|perhaps|however|later|last|next|per|via|see|dear|\w{4,}ly)$/i;
 const PARTICIPLE = /\w{3}(?:ing|ed)$/;
@@ -80,10 +80,12 @@ export function capitalisedIn(text: string): Capitalised[] {
     const before = text.slice(Math.max(0, start - 8), start);
     const isLone = words.length === 1 && !isAcronym(name);
     const isCommon = words.every((word) => !isAcronym(word) && (isEnglishWord(word) || isDerived(word)));
-    const isStressed = () =>
-      !/(?:\b(?!(?:the|an?) )[a-z]+,? |\p{sc=Han} ?)[*_]*$/u.test(before) || text.includes(` ${name.toLowerCase()}`);
+    const isStressed = () => !/(?:\b(?!(?:the|an?) )[a-z]+,? |\p{sc=Han} ?)[*_]*$/u.test(before);
+    // A common word that the text also has in small letters is no name there.
+    const isAlsoSmall = () => new RegExp(` ${name.toLowerCase().replace(/\W/g, '.')}s?\\b`).test(text);
     const isOpener = opens && start === index && isCommon && (isLone || !PREDICATE.test(after));
-    const doubtful = isOpener || (isLone && rarityOf(name) === 10 && isStressed());
+    const doubtful =
+      isOpener || (isLone && rarityOf(name) <= 20 && (isAlsoSmall() || (rarityOf(name) === 10 && isStressed())));
     return { start, end: start + name.length, doubtful };
   });
 }

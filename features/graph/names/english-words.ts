@@ -28,6 +28,6 @@ export function isOtherLanguage(text: string): boolean {
   const count = (pattern: RegExp) => text.match(pattern)?.length ?? 0;
   const ideographs = count(/\p{sc=Han}/gu);
   if (count(/[^\P{L}\p{sc=Latin}\p{sc=Han}]/gu) > Math.max(ideographs / 2, count(/\p{sc=Latin}/gu))) return true;
-  const words = text.match(/(?<![\p{L}\\])\p{Ll}{3,}/gu) ?? [];
+  const words = text.replace(/\[\[[^[\]]*\]\]|`[^`\n]*`/g, '').match(/(?<![\p{L}\\])\p{Ll}{3,}/gu) ?? [];
   return words.length > Math.max(2, ideographs) && words.filter(isEnglishWord).length < 0.4 * words.length;
 }

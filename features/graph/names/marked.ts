@@ -76,7 +76,10 @@ export function emphasisedIn(seen: string): Span[] {
     const [start = 0, end = 0] = indices?.[2] ?? indices?.[3] ?? indices?.[4] ?? [];
     const term = bold ?? bracketed ?? '';
     // Everyday words are set in bold for stress.
-    const isStress = bold && ((!term.includes(' ') && rarityOf(term) <= 20) || /^\p{sc=Han}+$|^[a-z]+ing /u.test(term));
+    const isStress =
+      bold &&
+      ((!term.includes(' ') && rarityOf(term) <= 20) ||
+        /^\p{sc=Han}+$|^(?:[a-z]+(?:ing|ly)|without|only|never) /u.test(term));
     return title || (isTerm(term) && !isStress) ? { start, end } : [];
   });
 }

@@ -35,7 +35,16 @@ export function mentionsIn(chunk: string): Mention[] {
       const quote = isEntityName(label) && quoteAround({ start, end });
       if (!quote) continue;
       taken.fill(1, start, end);
-      mentions.push({ start, end, key: entityKey(label), label, kind: kindOf(label), quote, foundBy, doubtful });
+      mentions.push({
+        start,
+        end,
+        key: entityKey(label),
+        label,
+        kind: foundBy === 'name' ? kindOf(label) : GENERIC_KIND,
+        quote,
+        foundBy,
+        doubtful,
+      });
     }
   }
 

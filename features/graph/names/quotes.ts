@@ -15,17 +15,18 @@ const STANDS_ALONE = /^(?:#{1,6}\s|\||```|~~~|\[!|[-=*_]{3,}\s*$)/;
 const SENTENCE_END = /[。！？]+[”’」』）*_]*\s*|(?<!\b(?:e\.g|i\.e|vs|Dr|Mrs?|Ms|[A-Z]))[.!?]["'”’)*_]*\s+/g;
 
 /**
- * Gives a function that quotes a chunk around a span: the one or two sentences that hold it, cut to length.
- * It gives nothing for a span that is too long, leaves its block or takes in a third sentence.
+ * Gives a function that quotes a chunk around a span: the sentences that hold it, cut to length.
+ * It gives nothing for a span that is too long, or that leaves its block without `acrossBlocks`.
  */
-export function quoter(chunk: string): (span: Span) => string | undefined {
+export function quoter(chunk: string) {
   const sentences = sentencesOf(chunk);
-  return (span) => {
+  return (span: Span, { acrossBlocks = false } = {}): string | undefined => {
     if (span.end - span.start > MAX_QUOTE_CHARS) return undefined;
     const index = sentences.findIndex(({ start, end }) => start <= span.start && span.start < end);
     const first = sentences[index];
-    const last = sentences.slice(index, index + 2).find(({ end }) => span.end <= end);
-    if (!first || !last || first.block !== last.block) return undefined;
+    const last = sentences.slice(index).find(({ end }) => span.end <= end);
+    if (!first || !last || (first.block !== last.block && !acrossBlocks)) return undefined;
+    if (/[\0\p{Cs}]/u.test(chunk.slice(first.start, last.end))) return undefined;
     return excerpt(chunk, { start: first.start, end: last.end }, span);
   };
 }

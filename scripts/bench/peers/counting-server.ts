@@ -2,22 +2,16 @@ import { once } from 'node:events';
 import { createServer } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { text as bodyOf } from 'node:stream/consumers';
-import { defaultAnswer, noteText } from '../../../test/support/scripted-answers.ts';
 import { startScriptedOllama } from '../../../test/support/scripted-ollama.ts';
 
 const MOST_NAMES = 8;
 
-/** What the model finds, whoever asks: the ends of each "A uses B", then other capitalised words, related two by two. */
+/** What the model finds for a peer: the ends of each "A uses B", then other capitalised words, related two by two. */
 function factsOf(passage: string) {
   const pairs = [...passage.matchAll(/\b([A-Z][a-z]+) uses ([A-Z][a-z]+)\b/g)].map((match) => match.slice(1));
   const others = passage.match(/(?<=[a-z,] )[A-Z][a-z]{3,}\b/g) ?? [];
   const names = [...new Set([...pairs.flat(), ...others])].slice(0, MOST_NAMES);
   return { names, pairs: names.flatMap((name, n) => (n % 2 === 1 ? [[names[n - 1], name]] : [])) };
-}
-
-function forNightloom({ format, prompt }) {
-  const { names, pairs } = factsOf(noteText(prompt));
-  return defaultAnswer(format, [...pairs.map((pair) => pair.join(' uses ')), ...names].join('. '));
 }
 
 function forLightrag(passage: string): string {
@@ -57,7 +51,6 @@ function chatAnswer(question: string): [kind: string, answer: string] {
 /** One Ollama for Nightloom and its peers. It answers each in its own format, and counts all prompts in one way. */
 export async function startCountingServer(countTokens: (text: string) => number) {
   const ollama = await startScriptedOllama();
-  ollama.script(forNightloom);
   const calls: { kind: string; tokens: number }[] = [];
   const record = (kind, texts) => calls.push({ kind, tokens: texts.reduce((sum, text) => sum + countTokens(text), 0) });
 

@@ -21,7 +21,12 @@ export interface GraphBuilder {
 }
 
 async function nightloom({ vault, home, ollamaUrl }): Promise<GraphBuilder> {
-  const env = { NIGHTLOOM_JOBS: 'graph-evolve', NIGHTLOOM_TOKEN: TOKEN, OLLAMA_HOST: ollamaUrl };
+  const env = {
+    NIGHTLOOM_JOBS: 'graph-evolve',
+    NIGHTLOOM_TOKEN: TOKEN,
+    OLLAMA_HOST: ollamaUrl,
+    NIGHTLOOM_ENCODERS: 'off',
+  };
   const service = up(home, ['--vault', vault, '--user', 'bench'], env);
   const { api } = await service.report();
   const headers = { authorization: `Bearer ${TOKEN}` };

@@ -66,7 +66,7 @@ export async function tokens({ vault: source, tempFolder }) {
   const ofGraphify = share('The day', 'graphify');
   return [
     ...counts('First build'),
-    atMost("First build: Nightloom's share of LightRAG's tokens", share('First build', 'LightRAG'), '%', 50),
+    atMost("First build: Nightloom's share of LightRAG's tokens", share('First build', 'LightRAG'), '%', 5),
     ...counts('The day'),
     atMost("The day: Nightloom's share of LightRAG's tokens", share('The day', 'LightRAG'), '%', 20),
     row("The day: Nightloom's share of graphify's tokens", ofGraphify, '%', 'under 100%', ofGraphify < 100),

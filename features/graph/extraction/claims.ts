@@ -23,10 +23,20 @@ export const MAX_CLAIMS = 8;
 
 /** A subject and its verb, with no further clause before the name that follows. */
 const PREDICATE = new RegExp(
-  `^(?:(?:[Tt]he )?${NAME}(?:,[^.]*?,|,(?= (?:is|was) ))?|She|He|It) (?:(?:is|was|are) (?:an?|the|one) (?!.*(?:\\b(?:that|which|who|whose|where|when|because)\\b|[;:]))|(?:(?:is|was|has) )?[a-z]{2,}(?:s|ed)\\b(?: [a-z]+){0,3} $)`,
+  `^(?:(?:[Tt]he )?${NAME}(?:,[^.]*?,|,(?= (?:is|was) ))?) (?:(?:is|was|are) (?:an?|the|one) (?!.*(?:\\b(?:that|which|who|whose|where|when|because)\\b|[;:]))|(?:(?:is|was|has) )?[a-z]{2,}(?:s|ed)\\b(?: [a-z]+){0,3} $)`,
 );
 /** Between two names, as in "Apple's Siri" and "Ada of Northwind". */
 const BELONGS = /^(?:['’]s (?:[a-z]+ )?| of (?:the )?|, (?:an?|the) (?:[a-z-]+ ){1,3}(?:of|in|by) (?:the )?)$/;
+/** After the object of a relation, as in "in Setesdal, in southern Norway". */
+const WITHIN = /^(?: [a-z]+)?,? (?:in|within) (?:the )?(?:[a-z-]+ )?(?:of )?$/;
+/** Past this many words, or in a long aside, a name is as often about something else. */
+const NEAR_WORDS = 16;
+const isPredicate = (outline: string) =>
+  PREDICATE.test(outline) &&
+  outline.split(' ').length <= (/ (?:is|was) .*,/.test(outline) ? NEAR_WORDS * 0.75 : NEAR_WORDS);
+/** As in "is a Danish film", where the name describes the subject. */
+const IS_A = / (?:is|was) an? (?:[a-z\d-]+ ){0,2}$/;
+const BEGINS_A_CLAUSE = /^ (?!and|in|at|for)[a-z]/;
 const IN_A_LIST = /^(?:,? and |, | ?[、和与] ?)(?:the )?$/;
 const UNSURE =
   /\?|？|\b(?:if|whether|unless|would(?! rather)|could|might|should|suppose|maybe|used to|wants? to|hopes? to)\b|如果|假如|是否|可能|打算/i;
@@ -89,33 +99,26 @@ function* statementsOf(names: Mention[], gaps: string[], subjects: Subjects): Ge
     const wording = WORDINGS.find((each) => each.before.test(gap) && (each.after?.test(after) ?? true));
     const isObject = Boolean(wording?.after) || !qualifies(after, at === names.length - 1);
     const [topic, previous] = [subjects.topic, names[at - 1]];
-    if (wording && !addsNegation(before.replace(/.*(?:[,，]|\bbut\b)/, ''), '')) {
-      const subject = subjects.of(before.replace(wording.before, ''), wording);
-      last = subject === undefined ? undefined : [subject, wording, object];
-      if (last && isObject) yield last;
-    } else if (previous && isAddress(gaps[at - 1] ?? '', gap, after) && isProper(previous) && isProper(object)) {
+    const isDenied = addsNegation(before.replace(/.*(?:[,，]|\bbut\b)/, ''), '');
+    const subject = wording && !isDenied ? subjects.of(before.replace(wording.before, ''), wording) : undefined;
+    const goesOn = last?.[2] === previous ? last : undefined;
+    const areProper = previous && isProper(previous) && isProper(object);
+    const describes =
+      !object.doubtful && (isObject || IS_A.test(gap)) && isPredicate(before) && !addsNegation(before, '');
+
+    if (wording && subject !== undefined) {
+      last = [subject, wording, object];
+      if (isObject) yield last;
+    } else if (areProper && isAddress(gaps[at - 1] ?? '', gap, after)) {
       yield [previous, LOCATED, object];
-      if (last?.[1].relation === LOCATED.relation && last[2] === previous) yield [last[0], LOCATED, object];
-    } else if (
-      last &&
-      last[2] === previous &&
-      isObject &&
-      IN_A_LIST.test(gap) &&
-      !/^ (?!and|in|at|for)[a-z]/.test(after)
-    ) {
-      last = [last[0], last[1], object];
+      if (goesOn?.[1].relation === LOCATED.relation) yield [goesOn[0], LOCATED, object];
+    } else if (goesOn && isObject && IN_A_LIST.test(gap) && !BEGINS_A_CLAUSE.test(after)) {
+      last = [goesOn[0], goesOn[1], object];
       if (last[1] !== RELATED) yield last;
-    } else if (
-      topic &&
-      !topic.doubtful &&
-      !object.doubtful &&
-      isObject &&
-      PREDICATE.test(before) &&
-      !addsNegation(before, '')
-    ) {
+    } else if (topic && !topic.doubtful && describes) {
       last = [topic, RELATED, object];
       yield last;
-    } else if (previous && isProper(previous) && isProper(object) && isObject && BELONGS.test(gap)) {
+    } else if (areProper && isObject && (BELONGS.test(gap) || (goesOn && WITHIN.test(gap)))) {
       yield [previous, RELATED, object];
     }
     subjects.pass(object, gap, after);

@@ -17,12 +17,14 @@ const jobs = [billing, notificationDelivery];
 let app;
 let payments;
 
-beforeAll(async () => {
+async function start(options = {}) {
   payments = await paymentSystem();
-  app = await startNightloom({ temporal: true, jobs, env: payments.env, scheduler: false });
+  app = await startNightloom({ jobs, env: payments.env, scheduler: false, ...options });
   await app.http('PUT', '/v1/plans/pro', PRO);
   await app.http('PUT', '/v1/plans/yearly', { ...PRO, price: 9000, interval: 'year' });
-});
+}
+
+beforeAll(() => start());
 
 const toldOperator = async (key) =>
   (await app.http('GET', '/v1/notifications')).body.items.map(({ text }) => text).filter((text) => text.includes(key));
@@ -180,21 +182,6 @@ describe('a renewal', () => {
     expect([(await user.billing()).plan, payments.takenFrom('upgrade')]).toEqual(['yearly', [9000]]);
   });
 
-  test('that is terminated is started again, and the two answers that follow make one charge', async () => {
-    const user = await customer(app, 'twice');
-    const hold = barrier();
-    payments.scripts.twice = (_, take) => hold.pass().then(take);
-    const key = await user.paidFor(1);
-    await hold.reached(1);
-    await app.client.workflow.getHandle(key).terminate();
-    await app.services.dispatcher.wake('billing', { trigger: 'schedule' });
-    await hold.reached(2);
-    hold.open();
-    expect(await outcomeOf(app, key)).toBe('paid');
-    expect(await user.entries()).toEqual(['payment 900', 'charge -900']);
-    expect(await toldOperator(key)).toEqual([]);
-  });
-
   test('that waits for another try gets its timer back at start-up', async () => {
     const user = await customer(app, 'waiting');
     payments.scripts.waiting = () => DECLINED;
@@ -269,34 +256,6 @@ describe('a renewal', () => {
     await app.run('billing');
     expect(await toldOperator(key)).toEqual([expect.stringMatching(/open charge of 9.00 EUR.*refund/)]);
     expect(await app.db.rows(sql`SELECT FROM nightloom.abandoned_charges`)).toEqual([]);
-  });
-
-  test('does not wait for its next try when its user is deleted', async () => {
-    const user = await customer(app, 'defaulter');
-    payments.scripts.defaulter = () => DECLINED;
-    const key = await user.paidFor(1);
-    await user.becomes('past_due');
-    await until('it waits', async () => {
-      const { events } = await app.client.workflow.getHandle(key).fetchHistory();
-      return events.at(-1).timerStartedEventAttributes;
-    });
-    await user.call('DELETE', '');
-    expect(await outcomeOf(app, key)).toBe('gone');
-    expect(await toldOperator(key)).toEqual([]);
-  });
-
-  test('is a problem of health while it keeps failing its task', async () => {
-    const user = await customer(app, 'stuck');
-    const workflowId = await user.paidFor(48);
-    const options = { workflowId, taskQueue: WORKFLOW_QUEUE, workflowTaskTimeout: '1s' };
-    const stuck = await app.client.workflow.start('fromAnotherRelease', options);
-    await age('stuck', '47 hours');
-    const isStuck = ({ kind }) => kind === 'workflow-stuck';
-    const problem = await until('it is seen', async () => (await readHealth(app.services)).problems.find(isStuck));
-    expect(problem).toMatchObject({ job: 'billing', what: expect.stringContaining(workflowId) });
-    await stuck.terminate();
-    await app.services.dispatcher.wake('billing', { trigger: 'schedule' });
-    await user.charged();
   });
 });
 
@@ -437,4 +396,51 @@ test("a keyed workflow's activity cannot take the name of another", () => {
     keyed: { workflow: 'any', activities: () => ({ work: async () => {} }) },
   });
   expect(() => jobActivities(app.services, job, { ticks: false })).toThrow(/two activities named work/);
+});
+
+describe('on a real Temporal, a renewal', () => {
+  beforeAll(() => start({ temporal: true }));
+
+  test('that is terminated is started again, and the two answers that follow make one charge', async () => {
+    const user = await customer(app, 'twice');
+    const hold = barrier();
+    payments.scripts.twice = (_, take) => hold.pass().then(take);
+    const key = await user.paidFor(1);
+    await hold.reached(1);
+    await app.client.workflow.getHandle(key).terminate();
+    await app.services.dispatcher.wake('billing', { trigger: 'schedule' });
+    await hold.reached(2);
+    hold.open();
+    expect(await outcomeOf(app, key)).toBe('paid');
+    expect(await user.entries()).toEqual(['payment 900', 'charge -900']);
+    expect(await toldOperator(key)).toEqual([]);
+  });
+
+  test('does not wait for its next try when its user is deleted', async () => {
+    const user = await customer(app, 'defaulter');
+    payments.scripts.defaulter = () => DECLINED;
+    const key = await user.paidFor(1);
+    await user.becomes('past_due');
+    await until('it waits', async () => {
+      const { events } = await app.client.workflow.getHandle(key).fetchHistory();
+      return events.at(-1).timerStartedEventAttributes;
+    });
+    await user.call('DELETE', '');
+    expect(await outcomeOf(app, key)).toBe('gone');
+    expect(await toldOperator(key)).toEqual([]);
+  });
+
+  test('is a problem of health while it keeps failing its task', async () => {
+    const user = await customer(app, 'stuck');
+    const workflowId = await user.paidFor(48);
+    const options = { workflowId, taskQueue: WORKFLOW_QUEUE, workflowTaskTimeout: '1s' };
+    const stuck = await app.client.workflow.start('fromAnotherRelease', options);
+    await age('stuck', '47 hours');
+    const isStuck = ({ kind }) => kind === 'workflow-stuck';
+    const problem = await until('it is seen', async () => (await readHealth(app.services)).problems.find(isStuck));
+    expect(problem).toMatchObject({ job: 'billing', what: expect.stringContaining(workflowId) });
+    await stuck.terminate();
+    await app.services.dispatcher.wake('billing', { trigger: 'schedule' });
+    await user.charged();
+  });
 });

@@ -5,7 +5,9 @@ import { startNightloom } from '../support/nightloom.ts';
 import { until } from '../support/servers.ts';
 import { barrier, endedRun, laneEnded, noteJob, plainJob, runsOf } from '../support/small-jobs.ts';
 
-const start = (jobs, options = {}) => startNightloom({ temporal: true, jobs, scheduler: false, ...options });
+const ON_TEMPORAL = { temporal: true };
+
+const start = (jobs, options = {}) => startNightloom({ jobs, scheduler: false, ...options });
 const wake = ({ services }, job, trigger = 'write') => services.dispatcher.wake(job, { trigger });
 
 /** Jobs of one lane that note their turns. The one named `held` waits at the barrier. */
@@ -20,7 +22,7 @@ function sharedLane(names, held) {
 
 test('two services run a job one at a time, and wake-ups during a run make exactly one more', async () => {
   const { jobs, turns, hold } = sharedLane(['only'], 'only');
-  const one = await start(jobs);
+  const one = await start(jobs, ON_TEMPORAL);
   const other = await start(jobs, { on: one });
   await wake(one, 'only');
   await hold.reached();
@@ -91,7 +93,7 @@ test('a terminated lane leaves no lock, and its run that overlaps the next takes
     if (began.push(id) === 1) await hold.pass();
     await commit(async () => void written.push(id)).finally(() => ended.push(id));
   });
-  const app = await start([job]);
+  const app = await start([job], ON_TEMPORAL);
   await app.write('mei', { a: 'Tea.' });
   await wake(app, 'copy');
   await hold.reached();
@@ -139,7 +141,7 @@ test('a long run continues as new without losing its place or its queue', async 
   );
   // An item leaves the list once it is seen, so `commit` must not look for it there.
   job.steps[0].keyedByInput = true;
-  const app = await start([job]);
+  const app = await start([job], ON_TEMPORAL);
   await wake(app, 'long');
   await hold.reached();
   const { runId } = await app.client.workflow.getHandle('job:long').describe();

@@ -207,7 +207,7 @@ describe('the backstop', () => {
   });
 
   test('counts a wake-up that was lost as rescued, once, but not work that waited for a pause', async () => {
-    const app = await startNightloom({ temporal: true, jobs: [listener] });
+    const app = await startNightloom({ jobs: [listener] });
     const { dispatcher } = app.services;
     const { wake } = dispatcher;
     async function writeLongAgo(notes) {

@@ -101,7 +101,7 @@ describe('a service', () => {
 
   test('runs after start-up only the jobs that ask for it or listen to writes', async () => {
     const jobs = [plainJob('not'), timed('listens', { write: true }), timed('asks', { every: '3000d', startup: 2 })];
-    const app = await startNightloom({ temporal: true, jobs, env: { NIGHTLOOM_STARTUP_DELAY: '100ms' } });
+    const app = await startNightloom({ jobs, env: { NIGHTLOOM_STARTUP_DELAY: '100ms' } });
     await Promise.all([endedRun(app, 'listens'), endedRun(app, 'asks')]);
     expect(await Promise.all(jobs.map(({ name }) => triggersOf(app, name)))).toEqual([[], ['startup'], ['startup']]);
   });
@@ -145,7 +145,6 @@ describe('a service', () => {
   test('runs only the jobs in NIGHTLOOM_JOBS, and warns of an unknown one with a list of the known', async () => {
     const jobs = [timed('left-out', { write: true }), timed('chosen', { write: true })];
     const app = await startNightloom({
-      temporal: true,
       jobs,
       env: { NIGHTLOOM_JOBS: 'chosen, typo', NIGHTLOOM_STARTUP_DELAY: '0' },
     });

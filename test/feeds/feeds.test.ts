@@ -22,7 +22,6 @@ let app;
 let users = 0;
 beforeAll(async () => {
   app = await startNightloom({
-    temporal: true,
     jobs: [rss],
     scheduler: false,
     env: { NIGHTLOOM_ALLOW_PRIVATE_URLS: 'true' },

@@ -28,7 +28,6 @@ beforeAll(async () => {
   };
   const NIGHTLOOM_JOBS = `${FOLD},blog,todo-reminder,scheduled-message`;
   app = await startNightloom({
-    temporal: true,
     env: { NIGHTLOOM_JOBS, NIGHTLOOM_EXECUTORS: JSON.stringify(executors) },
     scheduler: false,
   });

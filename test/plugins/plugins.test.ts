@@ -39,16 +39,13 @@ const start = (plugins, options = {}) =>
 
 beforeAll(async () => {
   folder = tempFolder();
-  app = await start(
-    [
-      ...['scripted', 'other', 'mended'].map((id) => install(id)),
-      install('hasty', { time_limit: '1s' }),
-      install('frequent', { interval: '1s' }),
-      install('absent', { command: ['no-such-program'] }),
-      packagePath('examples/plugins/journal'),
-    ],
-    { temporal: true },
-  );
+  app = await start([
+    ...['scripted', 'other', 'mended'].map((id) => install(id)),
+    install('hasty', { time_limit: '1s' }),
+    install('frequent', { interval: '1s' }),
+    install('absent', { command: ['no-such-program'] }),
+    packagePath('examples/plugins/journal'),
+  ]);
 });
 
 function pluginOf(user, id = 'scripted', on = app) {

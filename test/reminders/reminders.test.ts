@@ -92,7 +92,6 @@ describe('with the model busy', () => {
     });
     // Nothing here may need a retry.
     app = await startNightloom({
-      temporal: true,
       jobs: [...JOBS, busy, ringing],
       env: { ...env, NIGHTLOOM_RETRY_DELAY: '1h' },
     });

@@ -7,7 +7,7 @@ const ALONE = ['vault-sync', 'vault-watch', 'replay', 'document-formats', 'serve
 );
 
 /** These take longest, and would hold up the end of a run if they began late. */
-const LONG = /\/(checklist|graphify|billing-crashes|limits|page|command-line)\.test\.ts$/;
+const LONG = /\/(checklist|graphify|graph-debounce|billing-crashes|page|command-line|postgres)\.test\.ts$/;
 
 class LongestFirst extends BaseSequencer {
   override async sort(files: TestSpecification[]) {

@@ -89,7 +89,7 @@ export async function acceptTags(services: Services, user: string, key: string):
   if (found.tags.length === 0)
     throw new Problem('conflict', `The note ${quoted(key)} has no automatic tags to accept.`);
   return makeEdit(services, { user, noteId: found.id, targetId: null }, ({ body }) => {
-    const splice = tagsSplice(body, found.tags);
+    const splice = tagsSplice(body, found.tags, found.dialect);
     if (!splice)
       throw new Problem('conflict', `The front matter of ${quoted(key)} cannot take tags safely. Add them by hand.`);
     return splice;

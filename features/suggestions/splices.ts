@@ -1,6 +1,7 @@
 import { posix } from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
 import { isMap, isNode, isScalar, isSeq, parseDocument, stringify } from 'yaml';
+import type { Dialect } from '../../platform/markdown/conventions.ts';
 import { readFrontMatter } from '../../platform/markdown/front-matter.ts';
 import { layoutOf } from '../../platform/markdown/layout.ts';
 import { linkName } from '../../platform/markdown/link-names.ts';
@@ -113,8 +114,19 @@ function tagsInsertion(body: string, tags: string[]): Splice | undefined {
   return at(value.range[1] - (value.type === 'PLAIN' ? 0 : 1), tags.map((tag) => separator + tag).join(''));
 }
 
+/** Logseq reads a page's properties only from its first lines, so front matter must not push them down. */
+function logseqTagsInsertion(body: string, tags: string[]): Splice {
+  const [own] = /^(?:- )?(?: *[^\s:]+::[^\r\n]*(?:\r\n?|\n))*? *tags::[^\r\n]*/i.exec(body) ?? [];
+  if (own) return insertion(own.length, `${/::\s*$/.test(own) ? ' ' : ', '}${tags.join(', ')}`);
+  const [line, newLine] = [`tags:: ${tags.join(', ')}`, lineEndOf(body)];
+  const [first] = /^(?:- )?[^\s:]+::[^\r\n]*/.exec(body) ?? [];
+  if (!first) return insertion(0, line + newLine + newLine);
+  return insertion(first.length, newLine + (first.startsWith('- ') ? '  ' : '') + line);
+}
+
 /** Adds tags to the front matter, in the style of those that it has. Undefined unless that changes nothing else. */
-export function tagsSplice(body: string, tags: string[]): Splice | undefined {
+export function tagsSplice(body: string, tags: string[], dialect?: Dialect | null): Splice | undefined {
+  if (dialect === 'logseq' && readFrontMatter(body).bodyOffset === 0) return logseqTagsInsertion(body, tags);
   const splice = tagsInsertion(body, tags);
   const meaning = (text: string, more: string[]) => {
     const { bodyOffset, tags: own, ...rest } = readFrontMatter(text);

@@ -1,4 +1,5 @@
 import { type Queryable, type Sql, sql, table } from '../../platform/db/database.ts';
+import type { Dialect } from '../../platform/markdown/conventions.ts';
 import { enqueue, PAGE_NOTES } from './index-store.ts';
 import type { LinkingNote, Suggestion } from './ranking.ts';
 
@@ -129,8 +130,8 @@ export async function meansOnly(db: Queryable, user: string, name: string, noteI
 }
 
 export function readAutoTags(db: Queryable, user: string, key: string) {
-  return db.first<{ id: number; tags: string[] }>(sql`
-    SELECT id, ARRAY(SELECT name FROM nightloom.note_tags JOIN nightloom.tags t ON t.id = tag_id
+  return db.first<{ id: number; dialect: Dialect | null; tags: string[] }>(sql`
+    SELECT id, conventions ->> 'dialect' AS dialect, ARRAY(SELECT name FROM nightloom.note_tags JOIN nightloom.tags t ON t.id = tag_id
       WHERE note_id = n.id AND source = 'auto' ORDER BY t.key) AS tags
     FROM nightloom.notes n WHERE user_id = ${user} AND key = ${key}`);
 }

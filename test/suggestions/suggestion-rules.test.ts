@@ -116,3 +116,12 @@ test("the measure counts a first suggestion as right only where it was the autho
   const files = { 'Oolong.md': 'A [[Kettle]].', 'Kettle.md': 'Oolong wants [[Water|something]].', 'Water.md': '' };
   expect((await scoreLinks(files)).all).toMatchObject({ hits: 1, of: 2 });
 });
+
+test.each([
+  ['- Steep.', 'tags:: tea, hot drinks\n\n- Steep.'],
+  ['title:: Cup\n\n- Steep.\n  tags:: step', 'title:: Cup\ntags:: tea, hot drinks\n\n- Steep.\n  tags:: step'],
+  ['- title:: Cup\n  tags:: mine\n- Steep.', '- title:: Cup\n  tags:: mine, tea, hot drinks\n- Steep.'],
+])("tags go into the properties of Logseq's page %j", (body, edited) => {
+  const { start, end, text } = tagsSplice(body, ['tea', 'hot drinks'], 'logseq');
+  expect(body.slice(0, start) + text + body.slice(end)).toBe(edited);
+});

@@ -5,6 +5,8 @@ import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { afterEach, beforeAll, describe, expect, test } from 'vitest';
 import { credentials } from '../../features/accounts/sessions.ts';
+import { trackDownload } from '../../models/downloads.ts';
+import { publishSupply } from '../../models/supply.ts';
 import { sql } from '../../platform/db/database.ts';
 import { CATALOGUE } from '../../workers/features.ts';
 import { startApi } from '../../workers/http/server.ts';
@@ -46,6 +48,7 @@ beforeAll(async () => {
         NIGHTLOOM_ALLOWED_HOSTS: 'notes.example.com',
         NIGHTLOOM_TEMPORAL_UI_URL: 'https://temporal.example.com/',
         NIGHTLOOM_PLUGINS: 'bookmarks',
+        NIGHTLOOM_CACHE: tempFolder(),
       },
     }),
   ]);
@@ -103,6 +106,22 @@ describe('the views', () => {
     await role('link', 'wiki-lint').waitFor();
     expect(await page.getByText('The connection is lost').count()).toBe(0);
     tab.complaints = tab.complaints.filter((text) => !text.includes('net::ERR_'));
+  });
+
+  test('a model that is on offer has a button, and a download shows its progress', async () => {
+    const { settings } = app.services;
+    const models = app.ollama.models.splice(0);
+    whenFinished(() => publishSupply(settings, {}).then(() => app.ollama.models.push(...models)));
+    await publishSupply(settings, { shortfall: { models: [settings.model], state: 'offered', notice: 'It is 1 GB.' } });
+    await visit(undefined, 'jobs');
+    await see('It is 1 GB.');
+    await page.route('**/v1/model/fetch', (route) => route.fulfill({ status: 202, json: {} }));
+    await page.getByRole('button', { name: 'Fetch the model' }).click();
+    await see('The chat model is on its way.');
+    await trackDownload(settings, 'tiny:1b', new AbortController().signal, async (report) => {
+      await report(2e6, 8e6);
+      await see('Fetching tiny:1b: 2 of 8 MB');
+    });
   });
 
   test('the morning shows the review and what the night did, and each undo holds', async () => {

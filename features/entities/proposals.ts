@@ -35,9 +35,8 @@ function shortForms(name: string): [string, Likeness['reason']][] {
       forms.push([stem(first.slice(0, size)), 'shortened']);
   }
   const initials = words.filter((word) => !isStopWord(word)).map((word) => word[0]);
-  if (initials.length >= 3 || (initials.length === 2 && /^\p{Lu}/u.test(name)))
-    forms.push([initials.join(''), 'initials']);
-  if (/^\p{Lu}\S*(?: \p{Lu}\S*){1,2}$/u.test(name)) {
+  if (initials.length >= 3) forms.push([initials.join(''), 'initials']);
+  if (/^\p{Lu}(?:\p{Ll}\S*|\.)(?: \p{Lu}(?:\p{Ll}\S*|\.)){1,2}$/u.test(name)) {
     // "Oslo" is not "Oslo Airport", but "Acme" is "Acme Inc".
     const isDescribed = isEnglishWord(last) && !/^(?:inc|ltd|corp|corporation|company|co|lab|labs)$/.test(last);
     if (!isDescribed) forms.push([stem(first), 'part'], [stem(last), 'part']);
@@ -61,9 +60,10 @@ export function likenessesAmong(entities: Entity[]): Likeness[] {
   );
   for (const [form, fitting] of grouped(longer, ({ form }) => form)) {
     for (const { entity, name } of byLetters.get(form) ?? []) {
-      const isAcronym = /^[\p{Lu}.]+$/u.test(name);
+      // One that has been spelled out is known to stand for something else.
+      const isAcronym = name === entity.name && /^[\p{Lu}.]+$/u.test(name);
       const fits = fitting.filter(({ into, reason }) => {
-        if (into === entity) return false;
+        if (into === entity || (into.note && entity.note)) return false;
         return reason === 'initials' ? isAcronym : /^[\p{Lu}\p{sc=Han}]/u.test(name) || !isEnglishWord(name);
       });
       if (fits[0] && fits.every(({ into }) => into === fits[0]?.into)) found.push({ entity, ...fits[0] });

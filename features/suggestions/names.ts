@@ -70,10 +70,12 @@ export function findNames<Each extends Name>(note: Reading, names: Each[]): Map<
     const [opening, entry] = [openingOf(each.name), { each, forms: formsOf(wordsIn(each.name)) }];
     if (!byOpening.get(opening)?.push(entry)) byOpening.set(opening, [entry]);
   }
+  const firsts = new Set([...byOpening.keys()].map((opening) => opening.split(' ', 1)[0]));
   const places = new Map<Each, Span[]>();
   for (const words of note.words) {
     let coveredTo = 0;
-    for (const [at, { start }] of words.entries()) {
+    for (const [at, { form: first, start }] of words.entries()) {
+      if (!firsts.has(first)) continue;
       const found = Array.from({ length: OPENING_WORDS }, (_, size) => joined(words.slice(at, at + size + 1)))
         .flatMap((opening, size) => (at + size < words.length && byOpening.get(opening)) || [])
         .filter(({ forms }) => forms.every((form, place) => words[at + place]?.form === form))
@@ -118,15 +120,15 @@ function difference(a: string, b: string): [string, string] {
 export function likeness(written: string, name: string): number {
   const [ours, theirs] = [lettersOf(written), lettersOf(name)];
   const [a, b] = [ours.join(''), theirs.join('')];
-  if (ours.map(stem).join('') === theirs.map(stem).join('')) return 0.95;
+  if (ours.map(stem).join('') === theirs.map(stem).join('')) return 0.7;
   const [left, right] = difference(a, b);
   // Another number is another note, as with dates and chapters.
   if (/\p{N}/u.test(left + right)) return 0;
   const slip = Math.max(left.length, right.length);
   const swapped = slip === 2 && left === [...right].reverse().join('');
   const size = Math.max(Buffer.byteLength(a), Buffer.byteLength(b));
-  if (size >= 5 && a.length > 2 && (slip === 1 || swapped || (slip === 2 && a.length >= SHORT_NAME))) return 0.85;
+  if (size >= 5 && a.length > 2 && (slip === 1 || swapped || (slip === 2 && a.length >= SHORT_NAME))) return 0.6;
   return a.length > 1 && 2 * ours.length >= theirs.length && ` ${theirs.join(' ')} `.includes(` ${ours.join(' ')} `)
-    ? 0.5
+    ? 0.3
     : 0;
 }

@@ -10,9 +10,9 @@ import { columns, print } from '../../platform/system/terminal.ts';
 import { decodeText } from '../../platform/text/decode-text.ts';
 import { shareOfEach, shareText } from './shares.ts';
 
-/** Each wikilink becomes what a reader sees of it, less its folders. */
+/** Each link to a note becomes what a reader sees of it, less its folders. */
 const unlinked = (body: string) =>
-  body.replace(/!?\[\[([^[\]\n]+)\]\]/g, (_, inner: string) => {
+  body.replace(/(?<!!)\[([^[\]\n]+)\]\((?!\w+:)(?:[^()\n]|\([^()\n]*\))+\)/g, '$1').replace(/!?\[\[([^[\]\n]+)\]\]/g, (_, inner: string) => {
     const [target = '', alias] = inner.split(/\\?\|/);
     return alias ?? fileStem(target.replace(/#.*/, ''));
   });

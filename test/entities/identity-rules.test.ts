@@ -10,6 +10,8 @@ test.each([
   ['Vector Clocks', 'Vector Clock'],
   ['microservices', 'microservice'],
   ['Policies', 'Policy'],
+  ['NeRFs', 'NeRF'],
+  ['WebSockets', 'WebSocket'],
   ['Williams', undefined],
   ['Windows', undefined],
   ['Americas', undefined],

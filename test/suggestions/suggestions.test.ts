@@ -1,6 +1,8 @@
 import { chmodSync, readdirSync, readFileSync, renameSync, statSync, symlinkSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { beforeAll, expect, test } from 'vitest';
+import { settle } from '../../activities/settling.ts';
+import { preferIndexes } from '../../features/suggestions/index-store.ts';
 import { linkSuggestions } from '../../features/suggestions/job.ts';
 import { setEditable } from '../../features/vaults/store.ts';
 import { syncVault } from '../../features/vaults/sync/sync.ts';
@@ -89,21 +91,34 @@ test('a dismissal outlasts edits, moves and a return of either note, and can be 
   expect(await pairs()).toEqual(['days/monday.md > tea/Oolong.md']);
 });
 
-test('one edit reads as many notes in a vault of ten times the size', async () => {
-  async function notesReadAmong(size: number) {
+test('one edit reads no more rows in a vault of ten times the size', async () => {
+  async function rowsReadAmong(size: number) {
     const { user, write, list } = newUser();
     const notes = Array.from({ length: size }, (_, n) => [`Topic${n}.md`, `On Topic${n + 1}, and common words.`]);
     await write(Object.fromEntries(notes));
     await list();
-    const { last } = await app.db.one(sql`SELECT max(id) AS last FROM nightloom.job_runs`);
-    await write({ 'Topic1.md': 'On Topic5 and Topic6, and common words.' });
-    await list();
-    return app.db.one(sql`
-      SELECT sum((counts->>'indexed')::int) AS indexed, sum((counts->>'notes')::int) AS read,
-        (SELECT count(*) FROM nightloom.link_suggestions WHERE user_id = ${user}) - ${size} AS suggestions
-      FROM nightloom.job_runs WHERE id > ${last}`);
+    await app.http('PUT', '/v1/jobs/link-suggestions/pause');
+    await write({ 'Topic1.md': 'On Topic5 and Topic6, and common words.', 'Topic New.md': '[[Topik7]]' });
+    await settle(app.services, { user });
+    const rows = await app.db.transaction(async (tx) => {
+      const readSoFar = sql`SELECT sum(seq_tup_read + coalesce(idx_tup_fetch, 0))::int AS rows FROM pg_stat_xact_user_tables`;
+      const before = await tx.one(readSoFar);
+      const context: any = { db: tx, services: { db: { snapshot: (work) => work(tx) } }, commit: (work) => work(tx) };
+      await preferIndexes(tx);
+      for (const step of linkSuggestions.steps) {
+        const due = await tx.rows(sql`SELECT item FROM (${await step.due(context)}) due WHERE user_id = ${user}`);
+        for (const { item } of due) await step.run({ user, id: item } as any, context);
+      }
+      return (await tx.one(readSoFar)).rows - before.rows;
+    });
+    await app.http('DELETE', '/v1/jobs/link-suggestions/pause');
+    expect(await list('note=Topic1.md')).toHaveLength(2);
+    return rows;
   }
-  for (const size of [25, 250]) expect(await notesReadAmong(size)).toEqual({ indexed: 1, read: 1, suggestions: 0 });
+  const [small, large] = [await rowsReadAmong(60), await rowsReadAmong(600)];
+  console.log(small, large);
+  expect(small).toBeGreaterThan(0);
+  expect(large).toBeLessThan(1.2 * small);
 });
 
 test('a broken link suggests the note that it meant, one that comes later or was renamed too', async () => {

@@ -56,7 +56,9 @@ export function mentionsOf(
   const mentions = new Map<string, Mention>();
   function add(label: string, rest: Partial<Mention>): Mention {
     const node = rest.node ?? nodeOf(label);
-    const singular = singularOf(label);
+    // A typographer's apostrophe is joined to the plain one as a plural is to its singular.
+    const plain = label.replaceAll('’', "'");
+    const singular = singularOf(plain) ?? (plain === label ? undefined : plain);
     const mention = mentions.get(node) ?? {
       ...{ node, label, kind: kindOf(label), quote: null, role: null, telling: true, expansion: null, traits: null },
       ...{ singular: singular ? nodeOf(singular) : null, ...rest },

@@ -9,9 +9,9 @@ const ACRONYM = /^(?=(?:.*\p{Lu}){2})[\p{L}\d&.-]{2,10}$/u;
 
 /** The singular of a name that is plainly a plural: of an acronym, a word in small letters, or a common word. */
 export function singularOf(label: string): string | undefined {
-  const [, start = '', word = ''] = /^(.*?)([A-Za-z]{3,})$/.exec(label) ?? [];
+  if (/[A-Za-z]{2}[A-Z]s$|[A-Z]{2}s$/.test(label)) return label.slice(0, -1);
+  const [, start = '', word = ''] = /^(.*?)([A-Z]?[a-z]{2,})$/.exec(label) ?? [];
   if (!word.endsWith('s') || stem(word.toLowerCase()) === word.toLowerCase()) return undefined;
-  if (/^[A-Z]+s$/.test(word)) return label.slice(0, -1);
   const singulars = [word.slice(0, -1), word.replace(/ies$/, 'y'), word.replace(/(?<=x|ch|sh|ss)es$/, '')];
   const known = singulars.find((singular) => singular !== word && rarityOf(singular) <= MOST_RARITY);
   const singular = known ?? (/^[a-z]/.test(word) ? singulars[0] : undefined);

@@ -1,5 +1,6 @@
 import { join } from 'node:path';
 import { Command, Option } from 'commander';
+import { SIGNALS } from '../../features/search/ranking.ts';
 import { connectOllama } from '../../models/ollama.ts';
 import { messageOf } from '../../platform/problem.ts';
 import { argument, asId, jsonOption, report, say } from '../../platform/system/terminal.ts';
@@ -8,9 +9,10 @@ import { toolsFolder } from '../../workers/servers/programs.ts';
 import { NETWORK_LIMIT_MS } from '../../workflows/rules/time-limits.ts';
 import { asker } from './answers.ts';
 import { evaluate, PARTS, type Plan } from './evaluation.ts';
+import { evaluateRecall, RECALL_SETS, type RecallPlan, recallTable } from './recall.ts';
 import { tablesOf } from './tables.ts';
 
-type Flags = Plan & { model: boolean; answers: string; parallel: number; show?: boolean; json?: boolean };
+type Flags = Plan & RecallPlan & { model: boolean; answers: string; parallel: number; show?: boolean; json?: boolean };
 
 async function start(): Promise<RealOllama> {
   const real = await startRealOllama({ embeds: false });
@@ -21,6 +23,11 @@ async function start(): Promise<RealOllama> {
 }
 
 async function run(flags: Flags): Promise<void> {
+  if (flags.only.includes('recall')) {
+    const recall = await evaluateRecall(flags);
+    report(flags, { recall }, () => recallTable(recall));
+    if (flags.only.length === 1) return;
+  }
   const { half, seed, answers: folder, parallel, show } = flags;
   let started: Promise<RealOllama> | undefined;
   const real = () => {
@@ -44,8 +51,8 @@ const asSize = argument((text) => (/^[1-9]\d{0,5}$/.test(text) ? Number(text) : 
 
 export const program = new Command('npm run eval --')
   .description("measure the model's answers, and the checks on them, against labelled text")
-  .requiredOption('--data <folder>', 'holds redocred/, uner-zh/, stsb/ and paws/: see docs/measurements.md')
-  .addOption(new Option('--only <prompts...>', 'measure only these').choices(PARTS).default(PARTS, 'all'))
+  .requiredOption('--data <folder>', 'holds redocred/, uner-zh/, stsb/, paws/ and recall/: see docs/measurements.md')
+  .addOption(new Option('--only <parts...>', 'measure only these').choices([...PARTS, 'recall']).default(PARTS, 'every prompt'))
   .addOption(new Option('--half <half>', 'which rows to score').choices(['report', 'tune']).default('report'))
   .option('--seed <number>', "the samples' seed", asId, 1)
   .option('--passages <number>', 'for the graph, in each language', asSize, 20)
@@ -53,6 +60,10 @@ export const program = new Command('npm run eval --')
   .option('--pairs <number>', "for dedupe's recall, in each set", asSize, 20)
   .option('--parallel <calls>', "at a time, up to Ollama's OLLAMA_NUM_PARALLEL", asSize, 1)
   .option('--answers <folder>', 'where answers are kept between runs', join(toolsFolder(), 'eval-answers'))
+  .addOption(new Option('--sets <names...>', 'for recall').choices(RECALL_SETS).default(RECALL_SETS, 'all'))
+  .option('--every <number>', 'for recall, ask only one question in so many', asSize, 1)
+  .addOption(new Option('--without <signals...>', 'for recall, also search without each of these').choices(SIGNALS))
+  .option('--hindsight', 'for recall, ask Hindsight too')
   .option('--show', 'print each question, its answer and what is kept of it')
   .option('--no-model', 'measure only the rules of the graph and of dedupe')
   .addOption(jsonOption())

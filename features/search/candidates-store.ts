@@ -1,11 +1,11 @@
-import { milliseconds, type Queryable, type Sql, sql } from '../../platform/db/database.ts';
+import { join, milliseconds, type Queryable, type Sql, sql } from '../../platform/db/database.ts';
 import { MINUTE } from '../../workflows/rules/duration.ts';
 import { hasPhrase } from './query-store.ts';
 import type { Hit } from './ranking.ts';
 import { asHits, type Filter, inPeriod, type Period, passes } from './results-store.ts';
 
-/** A longer note stands by itself, and neither takes nor gives context. */
-const SHORT_BYTES = 600;
+/** A file, an article or a long note stands by itself. A short one that a program wrote may be one remark of many. */
+const IS_REMARK = sql`(n.source = 'api' AND octet_length(n.body) <= 500)`;
 /** A note's neighbours are this many on either side, if they were made this soon before or after it. */
 export const REACH = 2;
 const SITTING_MS = 30 * MINUTE;
@@ -14,8 +14,8 @@ const IS_DUPLICATE = sql`EXISTS (SELECT FROM nightloom.duplicates WHERE note_id 
 
 export interface Outline extends Omit<Hit, 'score'> {
   bytes: number;
-  /** All of a short note. */
-  opening: string;
+  /** Its text, if it is a remark. */
+  remark: string;
   /** Whether it belongs to each of the periods that were asked about. */
   within: boolean[];
 }
@@ -24,11 +24,11 @@ export function readOutlines(tx: Queryable, user: string, ids: number[], periods
   const within = periods.reduce((list, period) => sql`${list} || ${inPeriod(user, period)}`, sql`'{}'::boolean[]`);
   return tx.rows(sql`
     SELECT n.id, n.importance, n.updated_at AS "updatedAt", octet_length(n.body) AS bytes,
-      substr(n.body, 1, ${SHORT_BYTES}) AS opening, ${within} AS within
+      CASE WHEN ${IS_REMARK} THEN n.body ELSE '' END AS remark, ${within} AS within
     FROM nightloom.notes n WHERE n.id = ANY (${ids})`);
 }
 
-/** For each short note, the short ones of the same sitting around it and itself, in the order of writing. */
+/** For each remark, itself and those of the same sitting around it, in the order of writing. */
 export async function readSittings(tx: Queryable, filter: Filter, ids: number[]): Promise<number[][]> {
   const side = (beyond: Sql, order: Sql) => sql`(
     SELECT id FROM nightloom.notes WHERE user_id = mid.user_id AND (updated_at, id) ${beyond} (mid.updated_at, mid.id)
@@ -37,21 +37,27 @@ export async function readSittings(tx: Queryable, filter: Filter, ids: number[])
     SELECT ARRAY(
       SELECT n.id FROM (${side(sql`<`, sql`DESC`)} UNION ALL SELECT mid.id UNION ALL ${side(sql`>`, sql`ASC`)}) near
       CROSS JOIN LATERAL (SELECT * FROM nightloom.notes WHERE id = near.id OFFSET 0) n
-      WHERE ${passes(filter)} AND octet_length(n.body) <= ${SHORT_BYTES} AND NOT ${IS_DUPLICATE}
-        AND n.source = mid.source AND n.project IS NOT DISTINCT FROM mid.project
+      WHERE ${passes(filter)} AND ${IS_REMARK} AND NOT ${IS_DUPLICATE}
+        AND n.project IS NOT DISTINCT FROM mid.project
         AND greatest(n.created_at - mid.created_at, mid.created_at - n.created_at) <= ${milliseconds(SITTING_MS)}
       ORDER BY n.updated_at, n.id) AS ids
-    FROM nightloom.notes mid WHERE mid.id = ANY (${ids}) AND octet_length(mid.body) <= ${SHORT_BYTES}`);
+    FROM (SELECT * FROM nightloom.notes n WHERE id = ANY (${ids}) AND ${IS_REMARK}) mid ORDER BY mid.id`);
   return rows.map((row) => row.ids.map(Number));
 }
 
-/** The notes that hold one of these terms, but for duplicates. */
-export function readHolders(tx: Queryable, filter: Filter, terms: number[]) {
-  return tx.rows<Omit<Hit, 'score'> & { term: number }>(sql`
-    SELECT n.id, n.importance, n.updated_at AS "updatedAt", term FROM unnest(${terms}::bigint[]) term
-    CROSS JOIN LATERAL (SELECT note_id FROM nightloom.note_terms WHERE terms @> ARRAY[term] OFFSET 0) t
-    CROSS JOIN LATERAL (SELECT * FROM nightloom.notes WHERE id = t.note_id OFFSET 0) n
-    WHERE ${passes(filter)} AND NOT ${IS_DUPLICATE}`);
+/** The notes, but for duplicates, that hold all the terms of a name that no more than `most` notes hold. */
+export async function readHolders(tx: Queryable, filter: Filter, names: number[][], most: number) {
+  if (names.length === 0) return [];
+  // With a LIMIT in sight, the planner would bet on a scan of everybody's notes.
+  await tx.run(sql`SET LOCAL enable_seqscan = off`);
+  const holders = names.map(
+    (terms) => sql`(ARRAY(SELECT note_id FROM nightloom.note_terms WHERE terms @> ${terms}::bigint[] LIMIT ${most + 1}))`,
+  );
+  return tx.rows<Omit<Hit, 'score'>>(sql`
+    SELECT DISTINCT n.id, n.importance, n.updated_at AS "updatedAt"
+    FROM (VALUES ${join(holders)}) named (ids), unnest(ids) holder
+    CROSS JOIN LATERAL (SELECT * FROM nightloom.notes WHERE id = holder OFFSET 0) n
+    WHERE cardinality(ids) <= ${most} AND ${passes(filter)} AND NOT ${IS_DUPLICATE}`);
 }
 
 const listed = (filter: Filter, score: Sql, most: number) =>

@@ -37,7 +37,7 @@ export class Pool {
   }
 
   #noteMeanings(model: string, scores: MeaningScore[]): void {
-    const least = this.#leastNear.get(model) ?? leastNear(scores);
+    const least = this.#leastNear.get(model) ?? leastNear(scores, this.#reading.isQuestion);
     this.#leastNear.set(model, least);
     for (const score of scores) this.#meanings.set(score.id, { ...score, model, near: score.score >= least });
   }

@@ -2,7 +2,7 @@ import { join, type Queryable, raw, type Sql, sql } from '../../platform/db/data
 import type { ParsedQuery } from './query.ts';
 import { type Hit, type KeywordScore, rarity } from './ranking.ts';
 import { asHits, type Filter, narrows, passes } from './results-store.ts';
-import { MOST_QUERY_WORDS, prominent, SHORTEST_PREFIX, standIns, termOf, vocabularyMark } from './search-terms.ts';
+import { MOST_QUERY_WORDS, prominent, SHORTEST_PREFIX, standIns, termOf, vocabularyMark, WEIGHT_SCALE } from './search-terms.ts';
 import { plainLetters } from './spellings.ts';
 import { formOf } from './word-forms.ts';
 
@@ -101,9 +101,8 @@ export function scoredRows(words: Word[], rows: Sql): Sql {
   const weights = held.map(
     (word) => sql`greatest(${join((word.completes ? completions : [word]).map(weightOf))}) AS ${word.column}`,
   );
-  const each = (of: (weight: Sql) => Sql) =>
-    held.map(({ rarity, column }) => sql`${rarity / whole}::float8 * ${of(column)}`);
-  const [shares, parts] = [each((weight) => sql`least(${weight}, 1)`), each((weight) => weight)];
+  const shares = held.map(({ rarity, column }) => sql`${rarity / whole}::float8 * least(${column}, 1)`);
+  const parts = held.map(({ rarity, column }) => sql`${rarity / WEIGHT_SCALE}::float8 * ${column}`);
   return sql`
     SELECT id, coverage, parts, coverage * bm25 AS score FROM (
       SELECT id, ${join(shares, ' + ')} AS coverage, ${join(parts, ' + ')} AS bm25, ARRAY[${join(parts)}] AS parts FROM (

@@ -27,6 +27,8 @@ export interface MeaningScore {
   /** The cosine of its nearest chunk. */
   score: number;
   chunkHash: string;
+  /** Which of the chunk's windows. */
+  part: number;
 }
 
 /** What the stages of a search hand on, best first. */
@@ -34,6 +36,7 @@ export interface Ranked extends Hit {
   matched: Match[];
   /** The chunk to quote, where no word shows the place. */
   chunkHash: string | null;
+  part?: number;
   /** The note that this one goes on from. */
   previous?: number | undefined;
 }
@@ -41,11 +44,16 @@ export interface Ranked extends Hit {
 export const byRank = (a: Hit, b: Hit) =>
   b.score - a.score || b.importance - a.importance || +b.updatedAt - +a.updatedAt || b.id - a.id;
 
-/** Something is always nearest. Below this cosine, or this share of the best, it has nothing to do with the query. */
-const [LEAST_SIMILARITY, LEAST_SHARE_OF_BEST] = [0.3, 0.7];
+/**
+ * Something is always nearest. Below this cosine, or this share of the best, it has nothing to do with the query. A
+ * question lies further from its answer than a word from its synonym.
+ */
+const LEAST = { lookUp: { cosine: 0.3, share: 0.7 }, question: { cosine: 0.2, share: 0.6 } };
 
-export const leastNear = (hits: MeaningScore[]) =>
-  Math.max(LEAST_SIMILARITY, ...hits.map(({ score }) => LEAST_SHARE_OF_BEST * score));
+export function leastNear(hits: MeaningScore[], isQuestion: boolean): number {
+  const { cosine, share } = isQuestion ? LEAST.question : LEAST.lookUp;
+  return Math.max(cosine, ...hits.map(({ score }) => share * score));
+}
 
 /** BM25's inverse document frequency. */
 export function rarity(notes: number, holding: number): number {

@@ -109,6 +109,8 @@ export interface FoundNote extends Omit<ShownNote, 'body' | 'tags'> {
   tags: string[];
   /** The chunk that was asked for, else the body, or the part of a long one where the first of `patterns` matches. */
   text: string;
+  /** How many vectors that chunk has. */
+  windows: number;
 }
 
 export function readFound(
@@ -134,7 +136,8 @@ export function readFound(
       coalesce(
         (SELECT text FROM nightloom.note_chunks WHERE note_id = n.id AND hash = g.hash AND body_hash = n.body_hash LIMIT 1),
         CASE WHEN octet_length(n.body) <= ${QUOTABLE_CHARACTERS} THEN n.body
-          ELSE substr(n.body, ${start}, ${QUOTABLE_CHARACTERS}) END) AS text
+          ELSE substr(n.body, ${start}, ${QUOTABLE_CHARACTERS}) END) AS text,
+      (SELECT count(*) FROM nightloom.chunk_vectors WHERE note_id = n.id AND chunk_hash = g.hash) AS windows
     FROM unnest(${hits.map(({ id }) => id)}::bigint[], ${hits.map(({ chunkHash }) => chunkHash)}::text[]) g (id, hash)
     JOIN nightloom.notes n ON n.id = g.id AND n.user_id = ${user}
     CROSS JOIN LATERAL (SELECT title, heading, index_only FROM nightloom.shown_notes WHERE id = g.id OFFSET 0) s`);

@@ -18,7 +18,7 @@ const [LONGEST_COMPLETION, MOST_COMPLETIONS] = [40, 6000];
 /** BM25's constants. The usual length is fixed, so that a note's weights depend on no other note. */
 const [SATURATION, LENGTH_SHARE, USUAL_WORDS] = [1.2, 0.75, 300];
 /** Weights are whole tenths: notes that match almost equally tie, and importance decides. */
-const SCALE = 10;
+export const WEIGHT_SCALE = 10;
 const NAME_WEIGHT = 12;
 const PROMINENT_WEIGHT = 21;
 
@@ -142,7 +142,7 @@ export function termsOfNote({ user, names, body }: NoteWords): NoteTerms {
   });
   const damping = SATURATION * (1 - LENGTH_SHARE + (LENGTH_SHARE * length) / USUAL_WORDS);
   for (const [word, count] of weights) {
-    weights.set(word, Math.ceil((SCALE * count * (SATURATION + 1)) / (count + damping)));
+    weights.set(word, Math.ceil((WEIGHT_SCALE * count * (SATURATION + 1)) / (count + damping)));
   }
   for (const word of named) weights.set(word, (weights.get(word) ?? 0) + NAME_WEIGHT);
 

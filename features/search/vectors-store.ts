@@ -93,7 +93,7 @@ export const cosineWith = (vector: number[]): Sql => sql`(
 
 /** The nearest notes among those of one model's vectors that meet a condition, each by its nearest chunk. Cosines that round alike tie. */
 const nearest = ({ model, vector }: EmbeddedQuery, condition: Sql) => sql`
-  SELECT DISTINCT ON (note_id) note_id AS id, chunk_hash AS "chunkHash", round(100 * ${cosineWith(vector)}) / 100 AS score
+  SELECT DISTINCT ON (note_id) note_id AS id, chunk_hash AS "chunkHash", part, round(100 * ${cosineWith(vector)}) / 100 AS score
   FROM (
     SELECT note_id, chunk_hash, part FROM nightloom.chunk_vectors
     WHERE ${condition} AND model = ${model} AND length(signs) = ${vector.length}
@@ -102,7 +102,7 @@ const nearest = ({ model, vector }: EmbeddedQuery, condition: Sql) => sql`
     SELECT embedding FROM nightloom.chunk_vectors
     WHERE note_id = near.note_id AND chunk_hash = near.chunk_hash AND part = near.part OFFSET 0) v
   WHERE (SELECT true FROM nightloom.note_chunks WHERE note_id = near.note_id AND hash = near.chunk_hash LIMIT 1)
-  ORDER BY note_id, score DESC`;
+  ORDER BY note_id, score DESC, chunk_hash, part`;
 
 export function findByMeaning(tx: Queryable, query: EmbeddedQuery, filter: Filter, most: number) {
   const passing = narrows(filter)

@@ -24,6 +24,7 @@ test('it needs no server, no pgvector and no end to a pause, finds the end of a 
   await app.write('mei', { long: LONG, tea: 'Green oolong.' });
   expect(await app.run('search-index')).toMatchObject({ outcome: 'done' });
   expect(await user.search('physician')).toMatchObject({ mode: 'hybrid', notice: null, items: [{ key: 'long' }] });
+  expect((await user.search('physician')).items[0].snippet).toMatch(/^….*Kind doctor/);
   expect([app.said, app.ollama.embeddings]).toEqual([[], []]);
 
   const absences = async () => (await readHealth(app.services)).model.absences.map(({ reason }) => reason);

@@ -1,8 +1,10 @@
 import type { Services } from '../../activities/services.ts';
 import { ModelUnavailable } from '../../models/errors.ts';
 import type { Citation } from '../../platform/db/notes.ts';
-import { currentFirst, findSuccessions } from '../facts/index.ts';
-import { searchNotesAndMessages, type WeighedQuestion, weighQuestion } from '../search/index.ts';
+import { readerOf } from '../../platform/db/readers.ts';
+import { contentWords } from '../../platform/text/words.ts';
+import { currentFirst, findSuccessions, versionLine, versionsThen } from '../facts/index.ts';
+import { type SearchResult, readQuestion, searchNotesAndMessages, type WeighedQuestion, weighQuestion } from '../search/index.ts';
 import { judgesFor } from './judging.ts';
 import {
   nearBest,
@@ -25,6 +27,8 @@ export interface Evidence {
   quotes: Citation[];
   /** They did not hold at the time in question, and follow the quote that did. */
   outdated: Set<string>;
+  /** What the best quote's memory said at the time in question, if it has been written over since. */
+  history?: string | undefined;
   notices: string[];
 }
 
@@ -99,9 +103,12 @@ export async function findEvidence(
     limit: MOST_NOTES,
     signal,
   });
-  const question = await weighQuestion(services, user, query);
+  const { zone } = await readerOf(services.db, user, services.settings.timezone);
+  const question = await weighQuestion(services.db, user, await readQuestion(query, zone));
+  const isTimely = ({ matched }: SearchResult) => matched.includes('time');
+  const notes = items.slice(0, 1).some(isTimely) ? items.filter(isTimely) : items;
   const passages: Passage[] = [
-    ...items.map(({ key, title, passage, score }) => ({
+    ...notes.map(({ key, title, passage, score }) => ({
       ...{ origin: { note: key }, title, text: passage },
       behind: SEARCH_WEIGHT * ((items[0]?.score ?? 0) - score),
     })),
@@ -116,9 +123,11 @@ export async function findEvidence(
     // A question that is only a time is answered by how that time's notes begin.
     if (question.text === '')
       return passages.flatMap((passage) => sentencesIn(passage).slice(0, 1)).map((first) => ({ ...first, score: 0 }));
+    // Of "What did we decide on Monday?", the time is most of the question.
+    const isMostlyTime = notes.some(isTimely) && contentWords(question.text).length <= 1;
     for (const judge of judgesFor(services, question.text, passages[0]?.text ?? '', signal)) {
       try {
-        return await rankSentences(passages, question.text, question.coverage, judge);
+        return await rankSentences(passages, question.text, question.coverage, isMostlyTime ? { ...judge, suffices: () => true } : judge);
       } catch (error) {
         if (!(error instanceof ModelUnavailable)) throw error;
         if (!notices.join().includes(error.message)) notices.push(error.message);
@@ -129,5 +138,7 @@ export async function findEvidence(
   const ranked = passages.length > 0 ? await rank() : [];
   if (ranked.length === 0) return { quotes: [], outdated: new Set(), notices };
   const { quotes, outdated } = await inTimeOrder(services, user, question, ranked);
-  return { quotes: await stillQuotable(services.db, user, quotes), outdated, notices };
+  const [version] = (await versionsThen(services.db, user, question, [quotes[0]?.note ?? ''])).values();
+  const history = version && versionLine(version, zone);
+  return { quotes: await stillQuotable(services.db, user, quotes), outdated, history, notices };
 }

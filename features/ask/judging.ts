@@ -38,7 +38,7 @@ export function judgesFor(
       return logits.map((logit) => (logit + 10) / 20);
     },
     weight: 8,
-    suffices: (fit, coverage) => coverage + 2 * fit > 1.1,
+    suffices: (fit, coverage) => 1.5 * coverage + 2 * fit > 1.3,
   };
   const embedder: Judge = {
     async fit(texts) {

@@ -52,7 +52,7 @@ function write({ gate, clock, settings }: Services, question: string, quotes: Ci
 /** The chat model's answer, as far as the quotes bear it out, and otherwise the quotes themselves. */
 export async function ask(services: Services, user: string, request: Request, caller: Caller): Promise<Answer> {
   const { question, project } = request;
-  const { quotes, outdated, notices } = await findEvidence(services, user, question, project, caller.signal);
+  const { quotes, outdated, history, notices } = await findEvidence(services, user, question, project, caller.signal);
   const answered = (answer: string, citations: Citation[], by: Answer['written_by'], ...more: string[]): Answer => ({
     ...(citations.length > 0 ? { answer, written_by: by } : { answer: null, written_by: null }),
     citations,
@@ -60,6 +60,10 @@ export async function ask(services: Services, user: string, request: Request, ca
   });
   const quoted = (some: Citation[], ...more: string[]) =>
     answered(some.map(({ quote }) => quote).join('\n'), some, 'quotes', ...more);
+  if (history) {
+    const then = "The answer is from the memory's history, and the citation is what it says now.";
+    return answered(`${history}\nIt now says ${JSON.stringify(quotes[0]?.quote)}`, quotes.slice(0, 1), 'quotes', then);
+  }
   const read = quotes.filter(({ quote }) => !outdated.has(quote));
   if (request.quotes_only || read.length === 0) return quoted(quotes);
 

@@ -19,9 +19,10 @@ export async function stillQuotable<T extends Citation>(db: Queryable, user: str
   return citations.filter((_, turn) => standing.some((row) => row.turn === turn));
 }
 
+/** In the order of the keys. */
 export async function noteIdsOf(db: Queryable, user: string, keys: string[]): Promise<number[]> {
   const notes = await db.rows<{ id: number }>(
-    sql`SELECT id FROM nightloom.notes WHERE user_id = ${user} AND key = ANY (${keys})`,
+    sql`SELECT id FROM nightloom.notes WHERE user_id = ${user} AND key = ANY (${keys}) ORDER BY array_position(${keys}::text[], key)`,
   );
   return notes.map(({ id }) => id);
 }

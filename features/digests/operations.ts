@@ -6,6 +6,7 @@ import { requireUser } from '../../platform/db/users.ts';
 import { idPlace, type ListQuery, readList } from '../../platform/pagination.ts';
 import { Problem } from '../../platform/problem.ts';
 import { calendarDay } from '../../platform/time/periods.ts';
+import { withChanges } from './changes.ts';
 import { digestSummary } from './digest-text.ts';
 import { holdFolder, wakeDigestFiles } from './files/files-store.ts';
 import { canonicalPath, claimFolder } from './files/folder.ts';
@@ -30,7 +31,7 @@ export async function listDigests(services: Services, user: string, query: ListQ
       kind: digest.kind,
       period: digest.period,
       body: store.textOf(digest),
-      summary: digestSummary(digest.result),
+      summary: digestSummary(withChanges(digest.result, digest.changes)),
       notes: digest.notes.filter((note) => note.read).map(({ key }) => key),
       memory_count: digest.result.facts.notes,
       key_topics: digest.result.topics,

@@ -1,5 +1,6 @@
 import { type Queryable, sql } from '../../platform/db/database.ts';
 import { LATE_NOTES } from '../lint/index.ts';
+import { type Change, withChanges } from './changes.ts';
 import type { Digest, DigestKind } from './digest.ts';
 import { digestText, wikilink } from './digest-text.ts';
 
@@ -12,6 +13,7 @@ export interface ShownDigest {
   generatedAt: Date;
   /** In the order of their keys. An older note that is only named was not `read`. */
   notes: { id: number; key: string; read: boolean }[];
+  changes: Change[];
 }
 
 export interface DigestFilter {
@@ -19,17 +21,26 @@ export interface DigestFilter {
   period?: string | undefined;
 }
 
+/** Of the digest `d`, as JSON, or null. They are looked up when it is shown, so they come and go with their marks. */
+export const CHANGES = sql`(
+  SELECT jsonb_agg(jsonb_build_object('noteId', r.note_id, 'quote', r.quote, 'byId', r.by_note_id, 'by', r.by) ORDER BY r.valid_to, r.by_quote)
+  FROM nightloom.statement_pairs p JOIN nightloom.statements st ON st.id = p.earlier_id
+  JOIN nightloom.digest_notes s ON s.note_id = st.note_id AND s.digest_id = d.id
+  CROSS JOIN LATERAL (SELECT * FROM nightloom.replacements WHERE id = p.id OFFSET 0) r
+  WHERE p.user_id = d.user_id AND p.conflicting)`;
+
 /** The columns of a `ShownDigest`, of the digest `d`. */
 export const AS_SHOWN = sql`d.id, d.kind, d.period, to_char(d.last_day, 'YYYY-MM-DD') AS "lastDay", d.result,
-  d.generated_at AS "generatedAt",
+  d.generated_at AS "generatedAt", coalesce(${CHANGES}, '[]') AS changes,
   (SELECT coalesce(jsonb_agg(jsonb_build_object('id', n.id, 'key', n.key, 'read', s.hash IS NOT NULL)
       ORDER BY n.key COLLATE "C"), '[]')
     FROM nightloom.digest_notes s JOIN nightloom.notes n ON n.id = s.note_id WHERE s.digest_id = d.id) AS notes`;
 
 /** Citations are wikilinks to the notes' present keys. */
-export function textOf({ kind, period, result, notes }: ShownDigest): string {
+export function textOf({ kind, period, result, notes, changes }: ShownDigest): string {
   const links = new Map(notes.map(({ id, key }) => [id, wikilink(key)]));
-  return digestText(kind, period, result, (id) => links.get(id) ?? '');
+  for (const { byId, by } of changes) if (byId && by.note) links.set(byId, wikilink(by.note));
+  return digestText(kind, period, withChanges(result, changes), (id) => links.get(id) ?? '');
 }
 
 /** Undefined for a digest that has no result or may not be shown. `noteIds` are all that it was made from or names. */
@@ -37,7 +48,11 @@ export async function readDigestText(db: Queryable, digestId: number) {
   const digest = await db.first<ShownDigest>(
     sql`SELECT ${AS_SHOWN} FROM nightloom.shown_digests d WHERE d.id = ${digestId}`,
   );
-  return digest && { text: textOf(digest), noteIds: digest.notes.map(({ id }) => id) };
+  if (!digest) return undefined;
+  // A copy is withdrawn with the notes that it quotes, and could not be with a conversation.
+  const changes = digest.changes.filter(({ byId }) => byId !== null);
+  const noteIds = new Set([...digest.notes.map(({ id }) => id), ...changes.flatMap(({ byId }) => byId ?? [])]);
+  return { text: textOf({ ...digest, changes }), noteIds: [...noteIds] };
 }
 
 /** Newest first. None is listed that rests on a note whose front matter is not yet known. */

@@ -34,9 +34,9 @@ export async function putDocument(services: Services, user: string, upload: Uplo
     const kind = cause.code === 'too_large' || cause.code === 'too_heavy' ? 'too_large' : 'invalid';
     throw new Problem(kind, `The document ${name} cannot be read. ${cause.message}`, { cause });
   });
-  await putNotes(services, user, [{ key, body, index_only }], (tx) =>
-    saveOriginal(tx, user, key, { format, bytes, warnings }),
-  );
+  await putNotes(services, user, [{ key, body, index_only }], {
+    after: (tx) => saveOriginal(tx, user, key, { format, bytes, warnings }),
+  });
   const stored = await findDocument(services.db, user, key);
   if (!stored) throw noSuchDocument(key);
   return { ...stored, body };

@@ -5,9 +5,11 @@ import { factRoutes } from './routes.ts';
 import { factTools } from './tools.ts';
 
 export { citationLine } from './cli.ts';
+export { recentHistory, versionLine, versionsThen } from './history.ts';
+export { keepVersion } from './history-store.ts';
 export { asksBefore, currentFirst, findSuccessions, type Question } from './order.ts';
 export { findReplacements, type Replacement } from './pairs-store.ts';
-export { citation, supersession } from './routes.ts';
+export { citation, supersession, version } from './routes.ts';
 
 export default {
   jobs: [reconcile],

@@ -1,4 +1,4 @@
-import { CHANGE, CHOICE } from './phrases.ts';
+import { CHOICE, SWITCH } from './phrases.ts';
 import { overlapOf, type Rivalry, rivalryOf, type Wording } from './rivalry.ts';
 
 /** The model is asked about no more than this many earlier statements for a new one. */
@@ -35,16 +35,16 @@ export async function nominate<T extends Candidate>(later: Wording, candidates: 
   const ofKind = (kind: Rivalry) => rivals.filter(({ rivalry }) => rivalry === kind).map(({ earlier }) => earlier);
   const [markable, close] = [ofKind('markable'), ofKind('close')];
 
-  const unsure = markable.length > 0 ? [] : ofKind('unsure').slice(0, MOST_UNSURE);
-  const cosines = (unsure.length > 0 && (await similarity(unsure))) || [];
-  const nearest = unsure[cosines.indexOf(Math.max(LEAST_SIMILARITY, ...cosines))];
   // "Switched to Zed" names nothing of what it ends, which is some earlier choice.
-  const choices = /\bswitched to\b|改用|换用/i.test(later.text)
-    ? unsure.filter(({ wording }) => CHOICE.test(wording.text) || CHANGE.test(wording.text))
-    : [];
-  const guesses = new Set([...(nearest ? [nearest] : choices.slice(0, 1)), ...close]);
+  const isChoice = ({ wording: { text } }: T) => CHOICE.test(text) || SWITCH.test(text);
+  const choices = SWITCH.test(later.text) ? ofKind('unsure').filter(isChoice) : [];
+  const states = ofKind('unsure').filter(({ wording }) => !wording.announces);
+  const unsure = markable.length > 0 ? [] : (choices.length > 0 ? choices : states).slice(0, MOST_UNSURE);
+  const cosines = (unsure.length > 0 && (await similarity(unsure))) || [];
+  const nearest = unsure[cosines.indexOf(Math.max(LEAST_SIMILARITY, ...cosines))] ?? (choices.length === 1 ? unsure[0] : undefined);
+  const guesses = [...(nearest ? [nearest] : []), ...close];
   return [
     ...markable.slice(0, MOST_NOMINEES).map((earlier) => ({ earlier, markable: true })),
-    ...[...guesses].slice(0, MOST_NOMINEES).map((earlier) => ({ earlier, markable: false })),
+    ...guesses.slice(0, MOST_NOMINEES).map((earlier) => ({ earlier, markable: false })),
   ];
 }

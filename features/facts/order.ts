@@ -1,7 +1,7 @@
 import type { Queryable } from '../../platform/db/database.ts';
-import { readShortNotes, readSuccessions, type Succession } from './pairs-store.ts';
+import { readShortNotes, readSuccessions, type ShortNote, type Succession } from './pairs-store.ts';
 import { ADDITION, CHANGE, EVENT, FORMERLY, PAST_TENSE } from './phrases.ts';
-import { isOfAnother, readWording, rivalryOf, termsOf, type Wording } from './rivalry.ts';
+import { isOfAnother, plainly, readWording, rivalryOf, termsOf, type Wording, weightOf } from './rivalry.ts';
 
 /** So many of the best notes are compared as they are found, so that the later leads before any job has run. */
 const COMPARED = 10;
@@ -21,79 +21,55 @@ interface Scored {
   score: number;
 }
 
-const sharedTerms = (quote: string, asked: Set<string>) =>
-  new Set(termsOf(quote).filter((term) => asked.has(term))).size;
-
-/** Both say all that is asked, of the one who is asked about, and neither tells of a single event. */
+/** The later says all that the earlier does of what is asked, of the same subject, and neither tells of a single event. */
 function matchAlike(earlier: Wording, later: Wording, asked: Set<string>): boolean {
-  const answers = ({ text, terms }: Wording) =>
-    [...asked].every((term) => terms.has(term)) && (CHANGE.test(text) || !EVENT.test(text));
-  return (
-    asked.size > 1 && answers(earlier) && answers(later) && !isOfAnother(later, asked) && !ADDITION.test(later.text)
-  );
+  const answered = [...asked].filter((term) => earlier.terms.has(term));
+  const isState = ({ text }: Wording) => CHANGE.test(text) || !EVENT.test(text) || /\b(?:is|are)\b/.test(text);
+  const isWhole = answered.length > asked.size / 2 || answered.length === asked.size - 1;
+  if (weightOf(answered) < 1 || !isWhole || answered.some((term) => !later.terms.has(term))) return false;
+  return isState(earlier) && isState(later) && !isOfAnother(later, asked) && !ADDITION.test(later.text);
 }
 
-async function compareBest(db: Queryable, user: string, question: Question, ranked: Scored[]) {
-  const asked = new Set(termsOf(question.text));
-  const best = ranked.slice(0, COMPARED);
-  const near = new Set(best.filter(({ score }) => score >= (best[0]?.score ?? 0) - CLOSE).map(({ id }) => id));
-  const notes = await readShortNotes(
-    db,
-    user,
-    best.map(({ id }) => id),
-  );
+/** Pairs among the best short notes, by their wording and by how alike they match. */
+function compareBest(notes: ShortNote[], user: string, question: Question, asked: Set<string>, ranked: Scored[]) {
+  const near = ranked.filter(({ score }) => score >= (ranked[0]?.score ?? 0) - CLOSE).map(({ id }) => id);
   const read = notes.flatMap((note) => {
     const wording = readWording(note.quote, user, note.topic);
     return wording ? { ...note, wording } : [];
   });
-  const successions = read.flatMap((earlier) =>
+  return read.flatMap((earlier) =>
     read.flatMap((later): Succession | [] => {
       if (later.saidAt <= earlier.saidAt || later.project !== earlier.project) return [];
-      const isLikely = rivalryOf(earlier.wording, later.wording) === 'markable';
-      const isClose =
-        question.isQuestion && near.has(earlier.id) && near.has(later.id) && later.importance >= earlier.importance;
-      if (!isLikely && !(isClose && matchAlike(earlier.wording, later.wording, asked))) return [];
+      const rivalry = rivalryOf(earlier.wording, later.wording);
+      const isClose = question.isQuestion && earlier.id === near[0] && near.includes(later.id) && later.importance >= earlier.importance;
+      const isRunnerUp = rivalry !== undefined && later.id === near[1];
+      if (rivalry !== 'markable' && !(isClose && (isRunnerUp || matchAlike(earlier.wording, later.wording, asked)))) return [];
       return {
         ...{ earlier: { note: earlier.key, quote: earlier.quote }, earlierId: earlier.id, from: earlier.saidAt },
         ...{ later: { note: later.key, quote: later.quote }, laterId: later.id, to: later.saidAt },
-        state: isLikely ? 'likely' : 'close',
+        state: rivalry === 'markable' ? 'likely' : 'close',
       };
     }),
   );
-  return { successions, short: new Set(notes.map(({ id }) => id)) };
 }
 
 /**
  * The changes that bear on a question, among these notes and conversations and on from them. A changed line of a long
- * note counts only if it is what was asked about, and a change that is not marked only if both sides match.
+ * note counts only if it is what was asked about, and a guess only if both sides match.
  */
-export async function findSuccessions(
-  db: Queryable,
-  user: string,
-  question: Question,
-  ranked: Scored[],
-  conversations: string[] = [],
-) {
-  const asked = new Set(termsOf(question.text));
-  const stored = await readSuccessions(
-    db,
-    user,
-    ranked.map(({ id }) => id),
-    conversations,
-  );
-  const { successions: fresh, short } = await compareBest(db, user, question, ranked);
-  const isStored = (pair: Succession) =>
-    stored.some(({ earlierId, laterId }) => earlierId === pair.earlierId && laterId === pair.laterId);
+export async function findSuccessions(db: Queryable, user: string, question: Question, ranked: Scored[], conversations: string[] = []) {
+  const asked = new Set(termsOf(plainly(question.text, user)));
+  const matches = (quote: string) => new Set(termsOf(plainly(quote, user)).filter((term) => asked.has(term))).size;
+  const ids = ranked.map(({ id }) => id);
+  const [stored, short] = [await readSuccessions(db, user, ids, conversations), await readShortNotes(db, user, ids.slice(0, COMPARED))];
+  const isNew = (pair: Succession) => !stored.some(({ earlierId, laterId }) => earlierId === pair.earlierId && laterId === pair.laterId);
   const isOfThePast = PAST_TENSE.test(question.text) && !question.period && !FORMERLY.test(question.text);
-  const open = [...stored, ...fresh.filter((pair) => !isStored(pair))].filter(
-    ({ state, later }) =>
-      state === 'marked' || (state !== 'cleared' && !isOfThePast && sharedTerms(later.quote, asked) > 0),
-  );
-  const isAsked = (id: number | null, quote: string) =>
-    short.has(id ?? 0) || sharedTerms(quote, asked) >= Math.max(1, asked.size / 2);
-  const bearing = new Set(
-    open.filter((pair) => isAsked(pair.earlierId, pair.earlier.quote) || isAsked(pair.laterId, pair.later.quote)),
-  );
+  const open = [...stored, ...compareBest(short, user, question, asked, ranked).filter(isNew)].filter(({ state, later }) => {
+    if (state === 'marked' || state === 'cleared') return state === 'marked';
+    return !isOfThePast && (state !== 'guessed' || matches(later.quote) > 0);
+  });
+  const isAsked = (id: number | null, quote: string) => short.some((note) => note.id === id) || matches(quote) >= Math.max(1, asked.size / 2);
+  const bearing = new Set(open.filter((pair) => isAsked(pair.earlierId, pair.earlier.quote) || isAsked(pair.laterId, pair.later.quote)));
   for (const { later } of bearing) for (const next of open) if (next.earlier.quote === later.quote) bearing.add(next);
   return [...bearing];
 }

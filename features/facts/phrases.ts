@@ -23,6 +23,9 @@ export const CHANGE = anyOf(
 /** What stands before the new value, once a change has been announced. */
 export const TO_VALUE = anyOf('(?:back |up |down |over )?(?:to|until|for|with)', '[到成为至用去]');
 
+/** It ends an earlier choice without naming it. */
+export const SWITCH = /(?:\bswitched to |改用|换用|换成)了?[\w .-]+[.。!！]?$/i;
+
 /** It hints at a change, but as often tells of an addition. */
 export const NOW = anyOf(
   `now, nowadays, these days, currently, from now on, going forward, instead, again, new, correction, update, actually,
@@ -104,4 +107,4 @@ export const FORMERLY = anyOf(
   'before, used to, use to, previous(?:ly)?, former(?:ly)?, originally, old',
   '以前, 之前, 原来, 曾经, 过去, 最初',
 );
-export const PAST_TENSE = anyOf('did, was, were, had, when', '了, 当时, 那时');
+export const PAST_TENSE = anyOf('did, was, were, had', '当时, 那时');

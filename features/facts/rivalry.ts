@@ -8,7 +8,7 @@ import * as says from './phrases.ts';
 
 /** One sentence, as far as its wording can be read without a model. */
 export interface Wording {
-  /** With "I" for every way to name the writer. */
+  /** As `plainly` gives it. */
   text: string;
   terms: Set<string>;
   /** It says that something has changed. */
@@ -24,6 +24,8 @@ export interface Wording {
 export type Rivalry = 'markable' | 'close' | 'unsure';
 
 const TOKEN = new RegExp(String.raw`${UNSPACED}|(?:(?!${UNSPACED})[\p{L}\p{N}]|[@.:,-](?=[a-z\d]))+`, 'giu');
+/** A sentence with more says several things, and shares some word with many others. */
+const MOST_TERMS = 16;
 const LIST_MARK = /^[\s>]*(?:[-*+]|\d+[.)])\s+/;
 
 const everywhere = (pattern: RegExp) => new RegExp(pattern, 'gi');
@@ -42,28 +44,39 @@ export function termsOf(text: string): string[] {
 }
 
 /** Two characters say about as much as a word. */
-const weightOf = (terms: string[]) => terms.reduce((sum, term) => sum + (isUnspaced(term) ? 0.5 : 1), 0);
+export const weightOf = (terms: string[]) => terms.reduce((sum, term) => sum + (isUnspaced(term) ? 0.5 : 1), 0);
 const within = (terms: string[], { terms: known }: Wording) =>
   terms.length > 0 && terms.every((term) => known.has(term));
 const among = (terms: Iterable<string>, { terms: known }: Wording) =>
   [...new Set(terms)].filter((term) => known.has(term));
+
+/** The share of one statement's terms that the other has too. */
+const shareOf = (one: Wording, other: Wording) => among(one.terms, other).length / one.terms.size;
 
 function around(text: string, pattern: RegExp): { before: string; after: string } | undefined {
   const match = pattern.exec(text);
   return match ? { before: text.slice(0, match.index), after: text.slice(match.index + match[0].length) } : undefined;
 }
 
-/** Undefined for a sentence that says nothing certain of anything that it names. */
-export function readWording(quote: string, user: string, topic: string | null = null): Wording | undefined {
-  const plain = plainText(quote).normalize('NFKC').replace(LIST_MARK, '').replace(/\s+/g, ' ');
-  if (says.UNREAL.test(plain) || says.UNNAMED.test(plain) || /^\[ \]/.test(plain)) return undefined;
+/** Without markup, and with "I" for every way to name the writer. */
+export function plainly(quote: string, user: string): string {
   const isUser = (word: string) => word !== word.toLowerCase() && fold(word) === fold(user);
-  const text = plain
+  return plainText(quote)
+    .normalize('NFKC')
+    .replace(LIST_MARK, '')
+    .replace(/\s+/g, ' ')
     .replace(/[a-z]+/gi, (word) => (isUser(word) ? 'I' : word))
     .replace(ANY_WRITER, (word) => (/^my$/i.test(word) ? "I's" : 'I'));
+}
+
+/** Undefined for a sentence that says nothing certain of anything that it names. */
+export function readWording(quote: string, user: string, topic: string | null = null): Wording | undefined {
+  const text = plainly(quote, user);
+  if (says.UNREAL.test(text) || says.UNNAMED.test(text) || /^\[ \]|:$/.test(text)) return undefined;
   const terms = new Set(termsOf(text));
   const announces = !says.ADDITION.test(text) && [says.CHANGE, says.NOW, says.NEGATION].some((cue) => cue.test(text));
-  return weightOf([...terms]) >= 1.5 ? { text, terms, announces, topic } : undefined;
+  const weight = weightOf([...terms]);
+  return weight >= 1.5 && weight <= MOST_TERMS ? { text, terms, announces, topic } : undefined;
 }
 
 /** The terms before a verb, from the last pronoun or the start of the clause. */
@@ -98,9 +111,11 @@ export function keysOf(wording: Wording): { held: string[]; sought: string[] } {
 
 /** Whether it speaks of somebody's sister or car, of which the other text says nothing. */
 export function isOfAnother({ text }: Wording, other: Set<string>): boolean {
-  const [, owned = ''] = /^(?:\S+ )?\S+['’]s ((?:\S+ )?\S+)/.exec(text) ?? /^.{1,4}的(..)/u.exec(text) ?? [];
-  const terms = termsOf(owned).slice(0, isUnspaced(owned) ? 2 : 1);
-  return !terms.every((term) => other.has(term));
+  const isKnown = (words = '') => termsOf(words).every((term) => other.has(term));
+  const [, defined, value] = /^(?:\S+ )?\S+['’]s (\S+(?: \S+)?) (?:is|are) (.+)/.exec(text) ?? [];
+  if (defined) return !isKnown(defined) && !isKnown(value);
+  const [, owned] = /^(?:\S+ )?\S+['’]s (\S+)/.exec(text) ?? /^.{1,4}的(..)/u.exec(text) ?? [];
+  return !isKnown(owned);
 }
 
 /** The two are the same but for one stretch in each. */
@@ -170,7 +185,7 @@ function byNegation(earlier: Wording, later: Wording): Rivalry | undefined {
   const { before = '', after = '' } = around(denial.text, says.NEGATION) ?? {};
   const denied = termsOf(after.split(/[,;.]| (?:since|because|after|but|and) /)[0] ?? '');
   if (!within(subjectOf(before), claim) || isOfAnother(claim, denial.terms)) return undefined;
-  if (within(denied, claim)) return 'markable';
+  if (within(denied, claim)) return shareOf(claim, denial) >= 0.5 ? 'markable' : 'close';
   return is && among(denied, claim).length > denied.length / 2 ? 'close' : undefined;
 }
 
@@ -185,11 +200,12 @@ function byChange(earlier: Wording, later: Wording): Rivalry | undefined {
     (term) => term !== 'i',
   );
   const source = termsOf(/(?:\bfrom |从|把)(.+)/.exec(later.text)?.[1] ?? '').slice(0, size);
-  const takesOver = /\b(?:took|taken) over\b/.test(later.text);
-  const isUnsaid = subject.length === 0 && (says.TEAM.test(parts.before) || earlier.terms.has('i'));
+  const takesOver = /\b(?:took|taken) over\b|接[替任手]/.test(later.text);
+  const isUnsaid = subject.length === 0 && (says.TEAM.test(parts.before) || (parts.before === '' && !/^(?:instead|rather)/i.test(later.text) && earlier.terms.has('i')));
   const isKnown = isUnsaid || within(subject, earlier);
   const named = among(object, earlier);
-  if (!isKnown && !takesOver && weightOf(named) < 2) return undefined;
+  const isAnothers = weightOf(named) >= 2 && /['’]s |的/.test(changed);
+  if (!isKnown && !takesOver && !isAnothers) return undefined;
 
   // "The API moved" says nothing of the rest of its project, and a new date says nothing of what has none.
   const objectChanged =

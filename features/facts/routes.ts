@@ -1,5 +1,6 @@
 import { z } from 'zod';
-import { listOf, listQuery, noContent, noteKey, type Routes, rowId, time, USER, userParams } from '../route.ts';
+import { listOf, listQuery, noContent, noteKey, noteParams, type Routes, rowId, time, USER, userParams } from '../route.ts';
+import { listHistory } from './history.ts';
 import { listReplacements, undoReplacement } from './operations.ts';
 
 const tags = ['facts'];
@@ -22,7 +23,9 @@ export const supersession = {
     .describe('Its sentences that no longer hold, each with what took its place.'),
 };
 
-export const replacement = citation.extend({
+export const version = z.object({ text: z.string(), valid_from: z.date(), valid_to: z.date() });
+
+const replacement = citation.extend({
   id: z.int(),
   valid_from: z.date(),
   valid_to: z.date(),
@@ -46,6 +49,20 @@ export const factRoutes: Routes = (app, services) => {
       },
     },
     ({ params, query }) => listReplacements(services, params.user, query),
+  );
+
+  app.get(
+    `${USER}/notes/:key/history`,
+    {
+      schema: {
+        tags,
+        summary: 'List what a memory said before save_memory wrote over it, newest first',
+        params: noteParams,
+        querystring: listQuery,
+        response: { 200: listOf(version) },
+      },
+    },
+    ({ params, query }) => listHistory(services, params.user, params.key, query),
   );
 
   app.post(

@@ -1,7 +1,7 @@
 import { sentencesOf } from '../../platform/markdown/sentences.ts';
 import { keysOf, readWording } from './rivalry.ts';
 
-/** A longer sentence says several things, of which a later one would replace only some. */
+/** A longer sentence is not even read. */
 const LONGEST_STATEMENT = 400;
 export const MOST_STATEMENTS = 2000;
 

@@ -4,7 +4,8 @@ import { estimateTokens } from '../../models/token-estimate.ts';
 import { requireUser } from '../../platform/db/users.ts';
 import { readFrontMatter } from '../../platform/markdown/front-matter.ts';
 import { dayAt, usableZone } from '../../platform/time/periods.ts';
-import { type FoundMessage, filterOf } from '../search/index.ts';
+import { versionLine, versionsThen } from '../facts/index.ts';
+import { type FoundMessage, filterOf, readQuestion } from '../search/index.ts';
 import { type Candidate, packContext } from './context-budget.ts';
 import { type MemoryFilter, searchMemories } from './operations.ts';
 import { listWeightiest, type Memory } from './store.ts';
@@ -63,9 +64,15 @@ function exchangeOf(message: FoundMessage, zone: string): Candidate & Pick<Found
 export async function readContext(services: Services, user: string, request: ContextQuery) {
   const zone = usableZone((await requireUser(services, user)).timezone, services.settings.timezone);
   const { items, messages, important, notice } = await candidatesFor(services, user, request);
+  const question = request.query?.trim() && (await readQuestion(request.query, zone));
+  const versions = question ? await versionsThen(services.db, user, question, items.map(({ key }) => key)) : undefined;
+  function saidThen({ key }: Memory): string[] {
+    const version = versions?.get(key);
+    return version ? [`(${versionLine(version, zone)})`] : [];
+  }
   const usable = (memories: Memory[]) =>
     memories
-      .map((memory) => ({ ...memory, remarks: successorsOf(memory, zone) }))
+      .map((memory) => ({ ...memory, remarks: [...saidThen(memory), ...successorsOf(memory, zone)] }))
       .map((memory) => ({ ...memory, text: withoutFrontMatter(memory.text), day: dayAt(memory.updated_at, zone) }))
       .filter(({ index_only, text }) => !index_only && text.trim() !== '');
   const [notes, exchanges] = [usable(items), messages.map((message) => exchangeOf(message, zone))];

@@ -4,10 +4,12 @@ import { DateTime } from 'luxon';
 import { z } from 'zod';
 import type { Services } from '../../activities/services.ts';
 import { settle } from '../../activities/settling.ts';
+import type { Queryable } from '../../platform/db/database.ts';
 import { type NoteInput, removeNote } from '../../platform/db/notes.ts';
 import { requireUser } from '../../platform/db/users.ts';
 import { idPlace, type ListQuery, readList } from '../../platform/pagination.ts';
 import { type DayOrTime, dayAt, usableZone } from '../../platform/time/periods.ts';
+import { keepVersion } from '../facts/index.ts';
 import { holdOwnNotes, isDeletable, noSuchNote, putNotes, showNote } from '../notes/index.ts';
 import { filterOf, type SearchQuery, searchNotesAndMessages } from '../search/index.ts';
 import * as store from './store.ts';
@@ -39,17 +41,21 @@ export async function saveMemory(services: Services, user: string, memory: Memor
   const key = memory.key ?? (await keyFor(services, user, memory));
   // Giving tags takes off the automatic ones, which a mere repeat must not do.
   const repeatsTags = isDeepStrictEqual((await store.findGiven(services.db, user, key))?.tags ?? [], memory.tags);
-  let restated = false;
+  let [restated, history_kept] = [false, false];
   const note = { ...memory, key, updated_at: memory.created_at, tags: repeatsTags ? undefined : memory.tags };
-  const counts = await putNotes(services, user, [note], async (tx) => {
+  async function before(tx: Queryable, [given]: NoteInput[]) {
+    history_kept = await keepVersion(tx, user, key, memory.body, given?.updated_at ?? undefined);
+  }
+  async function after(tx: Queryable) {
     if (memory.key !== undefined) return store.markNamed(tx, user, key);
     if (memory.created_at) return;
     const zone = usableZone((await requireUser({ db: tx }, user)).timezone, services.settings.timezone);
     const start = DateTime.now().setZone(zone).startOf('day').toJSDate();
     restated = await store.restate(tx, user, key, { day: dayAt(start, zone), start });
-  });
+  }
+  const counts = await putNotes(services, user, [note], { before, after });
   const status = counts.created ? 'created' : counts.updated || restated ? 'updated' : 'unchanged';
-  return { ...(await showNote(services, user, key)), status } as const;
+  return { ...(await showNote(services, user, key)), status, history_kept } as const;
 }
 
 /** Newest first. */

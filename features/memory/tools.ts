@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import { LIMITS } from '../../platform/markdown/limits.ts';
 import { boundedList } from '../../platform/text/bounded-list.ts';
+import { recentHistory, version } from '../facts/index.ts';
 import { getNote, importance, metadata } from '../notes/index.ts';
 import { noteKey, projectName, storableText, tagName, time } from '../route.ts';
 import { memory, memoryFilter, next, paging } from '../search/index.ts';
@@ -15,7 +16,7 @@ const save = defineTool({
   name: 'save_memory',
   description:
     'Remember a fact, preference, decision or lesson, written to make sense on its own. A repeat makes no second ' +
-    'memory. To correct one, save the new text under its key; the fields that you leave out stay.',
+    'memory. To correct one, save the new text under its key: the old text is kept as history, and the fields that you leave out stay.',
   effect: 'changes',
   repeatable: true,
   input: z.strictObject({
@@ -32,6 +33,7 @@ const save = defineTool({
   output: z.object({
     key: z.string(),
     status: z.enum(['created', 'updated', 'unchanged']),
+    history_kept: z.boolean().describe('What it said before is kept, and get_memory gives it.'),
     created_at: z.date(),
     updated_at: z.date(),
   }),
@@ -43,12 +45,13 @@ const get = defineTool({
   description: 'Read one memory or note in full. A long one comes in parts: pass `next_offset` as `offset` to go on.',
   effect: 'reads',
   input: z.strictObject({ key, offset: z.int().min(0).default(0).describe('Where to begin.') }),
-  output: memory.omit({ partial: true }).extend({ next_offset: z.int().nullable() }),
+  output: memory.omit({ partial: true }).extend({ next_offset: z.int().nullable(), history: z.array(version) }),
   async run({ key, offset }, { services, user }) {
     const { body, tags, ...note } = await getNote(services, user, key);
     const text = body.slice(offset, offset + PART_CHARACTERS).replace(/\p{Cs}$/u, '');
     const end = offset + text.length;
-    return { ...note, text, tags: tags.map(({ name }) => name), next_offset: end < body.length ? end : null };
+    const history = offset === 0 ? await recentHistory(services.db, user, key) : [];
+    return { ...note, text, history, tags: tags.map(({ name }) => name), next_offset: end < body.length ? end : null };
   },
 });
 
@@ -64,7 +67,7 @@ const list = defineTool({
 const forget = defineTool({
   name: 'forget_memory',
   description:
-    'Delete one memory for good. `still_remembered` names any others that say the same: they remain, ' +
+    'Delete one memory and its history for good. `still_remembered` names any others that say the same: they remain, ' +
     'so forget each of them too if the fact itself must go.',
   effect: 'changes',
   input: z.strictObject({ key }),

@@ -84,21 +84,22 @@ async function updateNotes(tx: Queryable, user: string, notes: NoteInput[]): Pro
   return new Set([...changed, ...(await redateNotes(tx, user, notes))]).size;
 }
 
-/** Writes all of the notes or none, and makes the user if there is none. `also` joins the transaction. */
+/** Writes all of the notes or none, and makes the user if there is none. `before` and `after` join the transaction. */
 export async function putNotes(
   services: Services,
   user: string,
   given: GivenNote[],
-  also?: (tx: Queryable) => Promise<void>,
+  { before, after }: Partial<Record<'before' | 'after', (tx: Queryable, notes: NoteInput[]) => Promise<void>>> = {},
 ) {
   checkNotes(given);
   const notes = await withInstants(services, user, given);
   const counts = await services.db.transaction(async (tx) => {
     await ensureUser(tx, user);
+    await before?.(tx, notes);
     const added = new Set(await addNotes(tx, user, notes));
     const existing = notes.filter(({ key }) => !added.has(key));
     const updated = await updateNotes(tx, user, existing);
-    await also?.(tx);
+    await after?.(tx, notes);
     return { created: added.size, updated, unchanged: existing.length - updated };
   });
   await settle(services, { user, keys: notes.map(({ key }) => key) });

@@ -9,7 +9,7 @@ export { messageIndex } from './messages/job.ts';
 export { searchMessages, searchNotesAndMessages } from './messages/operations.ts';
 export { type FoundMessage, recalledMessage } from './messages/shape.ts';
 export { filterOf, MAX_QUERY_CHARACTERS, type SearchQuery, type SearchResult, searchNotes } from './operations.ts';
-export { type WeighedQuestion, weighQuestion } from './questions.ts';
+export { readQuestion, type WeighedQuestion, weighQuestion } from './questions.ts';
 export { type Filter, foldable, passes } from './results-store.ts';
 export { searchIndex } from './search-index-job.ts';
 export { termOf } from './search-terms.ts';

@@ -1,5 +1,4 @@
-import type { Services } from '../../activities/services.ts';
-import { readerOf } from '../../platform/db/readers.ts';
+import type { Database } from '../../platform/db/database.ts';
 import type { Question } from '../facts/index.ts';
 import { weighWords } from './keywords-store.ts';
 import { parseQuery } from './query.ts';
@@ -12,25 +11,19 @@ export interface WeighedQuestion extends Question {
 }
 
 /** A question as a search reads it, for those who go on to read what was found. Its text is empty if it is only a time. */
-export async function weighQuestion(
-  { db, settings }: Services,
-  user: string,
-  question: string,
-): Promise<WeighedQuestion> {
-  const { zone } = await readerOf(db, user, settings.timezone);
+export async function readQuestion(question: string, zone: string): Promise<Question> {
   const { topic, period } = await parseQuery(question, { now: new Date(), zone });
-  const words = await db.snapshot((tx) =>
-    weighWords(tx, user, queryWords(topic), { text: topic, lastWord: undefined }),
-  );
+  return { text: topic, isQuestion: true, period: period && periodOf(period.since, period.until, zone) };
+}
+
+export async function weighQuestion(db: Database, user: string, question: Question): Promise<WeighedQuestion> {
+  const { text } = question;
+  const words = await db.snapshot((tx) => weighWords(tx, user, queryWords(text), { text, lastWord: undefined }));
   const weightOf = (some: typeof words) => some.reduce((sum, { rarity }) => sum + rarity, 0);
-  return {
-    text: topic,
-    isQuestion: true,
-    period: period && periodOf(period.since, period.until, zone),
-    coverage(text) {
-      const held = new Set<string>();
-      scanTokens(text.normalize('NFC'), ({ word }) => held.add(word));
-      return weightOf(words.filter(({ word }) => held.has(word))) / (weightOf(words) || 1);
-    },
-  };
+  function coverage(found: string): number {
+    const held = new Set<string>();
+    scanTokens(found.normalize('NFC'), ({ word }) => held.add(word));
+    return weightOf(words.filter(({ word }) => held.has(word))) / (weightOf(words) || 1);
+  }
+  return { ...question, coverage };
 }

@@ -1,6 +1,6 @@
 import { lock, type Queryable, sql } from '../../../platform/db/database.ts';
 import { oweWakeups } from '../../../platform/db/wakeups.ts';
-import { AS_SHOWN, type ShownDigest } from '../store.ts';
+import { AS_SHOWN, CHANGES, type ShownDigest } from '../store.ts';
 import type { DigestName } from './file.ts';
 
 export const DIGEST_FILES_JOB = 'digest-files';
@@ -26,7 +26,7 @@ export interface OwedFile extends FileRecord, Omit<ShownDigest, 'kind'> {
 }
 
 const RESULT_HASH = sql`md5(d.result::text)`;
-const INPUT_HASH = sql`md5(d.result::text || (
+const INPUT_HASH = sql`md5(d.result::text || coalesce(${CHANGES}::text, '') || (
   SELECT coalesce(array_agg(n.key ORDER BY n.id), '{}')::text
   FROM nightloom.digest_notes s JOIN nightloom.notes n ON n.id = s.note_id WHERE s.digest_id = d.id))`;
 

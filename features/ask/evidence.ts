@@ -4,7 +4,13 @@ import type { Citation } from '../../platform/db/notes.ts';
 import { readerOf } from '../../platform/db/readers.ts';
 import { contentWords } from '../../platform/text/words.ts';
 import { currentFirst, findSuccessions, versionLine, versionsThen } from '../facts/index.ts';
-import { type SearchResult, readQuestion, searchNotesAndMessages, type WeighedQuestion, weighQuestion } from '../search/index.ts';
+import {
+  readQuestion,
+  type SearchResult,
+  searchNotesAndMessages,
+  type WeighedQuestion,
+  weighQuestion,
+} from '../search/index.ts';
 import { judgesFor } from './judging.ts';
 import {
   nearBest,
@@ -127,7 +133,12 @@ export async function findEvidence(
     const isMostlyTime = notes.some(isTimely) && contentWords(question.text).length <= 1;
     for (const judge of judgesFor(services, question.text, passages[0]?.text ?? '', signal)) {
       try {
-        return await rankSentences(passages, question.text, question.coverage, isMostlyTime ? { ...judge, suffices: () => true } : judge);
+        return await rankSentences(
+          passages,
+          question.text,
+          question.coverage,
+          isMostlyTime ? { ...judge, suffices: () => true } : judge,
+        );
       } catch (error) {
         if (!(error instanceof ModelUnavailable)) throw error;
         if (!notices.join().includes(error.message)) notices.push(error.message);

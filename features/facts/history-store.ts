@@ -10,7 +10,13 @@ export interface Version {
 const AS_VERSION = sql`v.body AS text, v.valid_from, v.valid_to`;
 
 /** For the transaction that is about to write `body` under this key. False if that replaces no other text. */
-export async function keepVersion(tx: Queryable, user: string, key: string, body: string, at: Date | undefined): Promise<boolean> {
+export async function keepVersion(
+  tx: Queryable,
+  user: string,
+  key: string,
+  body: string,
+  at: Date | undefined,
+): Promise<boolean> {
   const kept = await tx.run(sql`
     INSERT INTO nightloom.memory_versions (note_id, body, index_only, valid_from, valid_to)
     SELECT n.id, n.body, NOT EXISTS (SELECT FROM nightloom.eligible_notes WHERE id = n.id), n.updated_at,
@@ -31,7 +37,13 @@ export const listVersions = (db: Queryable, user: string, key: string, beforeId:
   readVersions(db, user, [key], beforeId === undefined ? sql`true` : sql`v.id < ${beforeId}`, limit);
 
 /** The newest that a prompt may hold, of those that held at some moment of the period. */
-export function quotableVersions(db: Queryable, user: string, keys: string[], limit: number, period?: { since: Date | undefined; until: Date | undefined }) {
+export function quotableVersions(
+  db: Queryable,
+  user: string,
+  keys: string[],
+  limit: number,
+  period?: { since: Date | undefined; until: Date | undefined },
+) {
   const condition = sql`NOT v.index_only AND EXISTS (SELECT FROM nightloom.eligible_notes WHERE id = n.id)
     AND v.valid_to > ${period?.since ?? '-infinity'}::timestamptz AND v.valid_from < ${period?.until ?? 'infinity'}::timestamptz`;
   return readVersions(db, user, keys, condition, limit);

@@ -19,7 +19,12 @@ export const versionLine = ({ text, valid_from, valid_to }: Version, zone: strin
 
 export async function listHistory({ db }: Services, user: string, key: string, query: ListQuery) {
   await requireUser({ db }, user);
-  return readList(query, idPlace, (before, limit) => listVersions(db, user, key, before, limit), ({ id }) => id);
+  return readList(
+    query,
+    idPlace,
+    (before, limit) => listVersions(db, user, key, before, limit),
+    ({ id }) => id,
+  );
 }
 
 /** For an agent, so it holds nothing that is or was `index_only`. */
@@ -28,7 +33,12 @@ export async function recentHistory(db: Queryable, user: string, key: string): P
 }
 
 /** By key, what these memories said at the time that a question is about, where that is not what they say now. */
-export async function versionsThen(db: Queryable, user: string, { text, period }: Question, keys: string[]): Promise<Map<string, Version>> {
+export async function versionsThen(
+  db: Queryable,
+  user: string,
+  { text, period }: Question,
+  keys: string[],
+): Promise<Map<string, Version>> {
   const versions = period || FORMERLY.test(text) ? await quotableVersions(db, user, keys, 1, period) : [];
   return new Map(versions.map((version) => [version.key, shown(version)]));
 }

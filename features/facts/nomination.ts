@@ -41,7 +41,8 @@ export async function nominate<T extends Candidate>(later: Wording, candidates: 
   const states = ofKind('unsure').filter(({ wording }) => !wording.announces);
   const unsure = markable.length > 0 ? [] : (choices.length > 0 ? choices : states).slice(0, MOST_UNSURE);
   const cosines = (unsure.length > 0 && (await similarity(unsure))) || [];
-  const nearest = unsure[cosines.indexOf(Math.max(LEAST_SIMILARITY, ...cosines))] ?? (choices.length === 1 ? unsure[0] : undefined);
+  const nearest =
+    unsure[cosines.indexOf(Math.max(LEAST_SIMILARITY, ...cosines))] ?? (choices.length === 1 ? unsure[0] : undefined);
   const guesses = [...(nearest ? [nearest] : []), ...close];
   return [
     ...markable.slice(0, MOST_NOMINEES).map((earlier) => ({ earlier, markable: true })),

@@ -41,9 +41,14 @@ function compareBest(notes: ShortNote[], user: string, question: Question, asked
     read.flatMap((later): Succession | [] => {
       if (later.saidAt <= earlier.saidAt || later.project !== earlier.project) return [];
       const rivalry = rivalryOf(earlier.wording, later.wording);
-      const isClose = question.isQuestion && earlier.id === near[0] && near.includes(later.id) && later.importance >= earlier.importance;
+      const isClose =
+        question.isQuestion &&
+        earlier.id === near[0] &&
+        near.includes(later.id) &&
+        later.importance >= earlier.importance;
       const isRunnerUp = rivalry !== undefined && later.id === near[1];
-      if (rivalry !== 'markable' && !(isClose && (isRunnerUp || matchAlike(earlier.wording, later.wording, asked)))) return [];
+      if (rivalry !== 'markable' && !(isClose && (isRunnerUp || matchAlike(earlier.wording, later.wording, asked))))
+        return [];
       return {
         ...{ earlier: { note: earlier.key, quote: earlier.quote }, earlierId: earlier.id, from: earlier.saidAt },
         ...{ later: { note: later.key, quote: later.quote }, laterId: later.id, to: later.saidAt },
@@ -57,19 +62,34 @@ function compareBest(notes: ShortNote[], user: string, question: Question, asked
  * The changes that bear on a question, among these notes and conversations and on from them. A changed line of a long
  * note counts only if it is what was asked about, and a guess only if both sides match.
  */
-export async function findSuccessions(db: Queryable, user: string, question: Question, ranked: Scored[], conversations: string[] = []) {
+export async function findSuccessions(
+  db: Queryable,
+  user: string,
+  question: Question,
+  ranked: Scored[],
+  conversations: string[] = [],
+) {
   const asked = new Set(termsOf(plainly(question.text, user)));
   const matches = (quote: string) => new Set(termsOf(plainly(quote, user)).filter((term) => asked.has(term))).size;
   const ids = ranked.map(({ id }) => id);
-  const [stored, short] = [await readSuccessions(db, user, ids, conversations), await readShortNotes(db, user, ids.slice(0, COMPARED))];
-  const isNew = (pair: Succession) => !stored.some(({ earlierId, laterId }) => earlierId === pair.earlierId && laterId === pair.laterId);
+  const [stored, short] = [
+    await readSuccessions(db, user, ids, conversations),
+    await readShortNotes(db, user, ids.slice(0, COMPARED)),
+  ];
+  const isNew = (pair: Succession) =>
+    !stored.some(({ earlierId, laterId }) => earlierId === pair.earlierId && laterId === pair.laterId);
   const isOfThePast = PAST_TENSE.test(question.text) && !question.period && !FORMERLY.test(question.text);
-  const open = [...stored, ...compareBest(short, user, question, asked, ranked).filter(isNew)].filter(({ state, later }) => {
-    if (state === 'marked' || state === 'cleared') return state === 'marked';
-    return !isOfThePast && (state !== 'guessed' || matches(later.quote) > 0);
-  });
-  const isAsked = (id: number | null, quote: string) => short.some((note) => note.id === id) || matches(quote) >= Math.max(1, asked.size / 2);
-  const bearing = new Set(open.filter((pair) => isAsked(pair.earlierId, pair.earlier.quote) || isAsked(pair.laterId, pair.later.quote)));
+  const open = [...stored, ...compareBest(short, user, question, asked, ranked).filter(isNew)].filter(
+    ({ state, later }) => {
+      if (state === 'marked' || state === 'cleared') return state === 'marked';
+      return !isOfThePast && (state !== 'guessed' || matches(later.quote) > 0);
+    },
+  );
+  const isAsked = (id: number | null, quote: string) =>
+    short.some((note) => note.id === id) || matches(quote) >= Math.max(1, asked.size / 2);
+  const bearing = new Set(
+    open.filter((pair) => isAsked(pair.earlierId, pair.earlier.quote) || isAsked(pair.laterId, pair.later.quote)),
+  );
   for (const { later } of bearing) for (const next of open) if (next.earlier.quote === later.quote) bearing.add(next);
   return [...bearing];
 }

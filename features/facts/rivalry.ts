@@ -201,7 +201,10 @@ function byChange(earlier: Wording, later: Wording): Rivalry | undefined {
   );
   const source = termsOf(/(?:\bfrom |从|把)(.+)/.exec(later.text)?.[1] ?? '').slice(0, size);
   const takesOver = /\b(?:took|taken) over\b|接[替任手]/.test(later.text);
-  const isUnsaid = subject.length === 0 && (says.TEAM.test(parts.before) || (parts.before === '' && !/^(?:instead|rather)/i.test(later.text) && earlier.terms.has('i')));
+  const isUnsaid =
+    subject.length === 0 &&
+    (says.TEAM.test(parts.before) ||
+      (parts.before === '' && !/^(?:instead|rather)/i.test(later.text) && earlier.terms.has('i')));
   const isKnown = isUnsaid || within(subject, earlier);
   const named = among(object, earlier);
   const isAnothers = weightOf(named) >= 2 && /['’]s |的/.test(changed);

@@ -1,5 +1,16 @@
 import { z } from 'zod';
-import { listOf, listQuery, noContent, noteKey, noteParams, type Routes, rowId, time, USER, userParams } from '../route.ts';
+import {
+  listOf,
+  listQuery,
+  noContent,
+  noteKey,
+  noteParams,
+  type Routes,
+  rowId,
+  time,
+  USER,
+  userParams,
+} from '../route.ts';
 import { listHistory } from './history.ts';
 import { listReplacements, undoReplacement } from './operations.ts';
 

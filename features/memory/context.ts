@@ -65,7 +65,14 @@ export async function readContext(services: Services, user: string, request: Con
   const zone = usableZone((await requireUser(services, user)).timezone, services.settings.timezone);
   const { items, messages, important, notice } = await candidatesFor(services, user, request);
   const question = request.query?.trim() && (await readQuestion(request.query, zone));
-  const versions = question ? await versionsThen(services.db, user, question, items.map(({ key }) => key)) : undefined;
+  const versions = question
+    ? await versionsThen(
+        services.db,
+        user,
+        question,
+        items.map(({ key }) => key),
+      )
+    : undefined;
   function saidThen({ key }: Memory): string[] {
     const version = versions?.get(key);
     return version ? [`(${versionLine(version, zone)})`] : [];

@@ -27,20 +27,30 @@ async function askSet(service: Service, { data, every }: { data: string; every: 
   for (const { notes, questions } of JSON.parse(readFileSync(join(data, 'recall', `${name}.json`), 'utf8'))) {
     const user = shortHash(JSON.stringify(notes));
     await service.store(user, notes);
-    for (const { question, answer } of questions.filter((each, at) => at % (each.answer === null ? Math.ceil(every / 4) : every) === 0)) {
+    for (const { question, answer } of questions.filter(
+      (each, at) => at % (each.answer === null ? Math.ceil(every / 4) : every) === 0,
+    )) {
       const { citations, notice } = await service.http(`users/${user}/ask`, 'POST', { question, quotes_only: true });
       if (notice) throw new Error(`The answer was not whole: ${notice}`);
       asked.push({ question, answer, quotes: citations.map(({ quote }) => plainText(quote).replace(/\s+/g, ' ')) });
     }
   }
-  return { answerable: asked.filter(({ answer }) => answer !== null), unanswerable: asked.filter(({ answer }) => answer === null) };
+  return {
+    answerable: asked.filter(({ answer }) => answer !== null),
+    unanswerable: asked.filter(({ answer }) => answer === null),
+  };
 }
 
 /** The model reads the quotes as it does in the product, and its answers are kept between runs. */
 async function scoreWriting(asked: Awaited<ReturnType<typeof askSet>>, askAll: AskAll) {
-  const sample = Object.entries(WRITTEN).flatMap(([kind, size]) => drawn<any>(asked[kind], { half: 'report', seed: 1 }).slice(0, size));
+  const sample = Object.entries(WRITTEN).flatMap(([kind, size]) =>
+    drawn<any>(asked[kind], { half: 'report', seed: 1 }).slice(0, size),
+  );
   const quoted = sample.filter(({ quotes }) => quotes.length > 0);
-  const outcomes = await askAll(askPrompt, quoted.map(({ question, quotes }) => ({ question, quotes })));
+  const outcomes = await askAll(
+    askPrompt,
+    quoted.map(({ question, quotes }) => ({ question, quotes })),
+  );
   const written = quoted
     .map(({ answer }, at) => ({ answer, text: outcomes[at].result?.statements.map(({ text }) => text).join(' ') }))
     .filter(({ text }) => text);
@@ -53,13 +63,19 @@ async function scoreWriting(asked: Awaited<ReturnType<typeof askSet>>, askAll: A
   };
 }
 
-export async function scoreAsk(service: Service, plan: { data: string; every: number; sets?: string[] }, askAll?: AskAll) {
+export async function scoreAsk(
+  service: Service,
+  plan: { data: string; every: number; sets?: string[] },
+  askAll?: AskAll,
+) {
   const quotes = [];
   let writing: Awaited<ReturnType<typeof scoreWriting>> | undefined;
   for (const set of SETS.filter((name) => plan.sets?.includes(name) ?? true)) {
     const asked = await askSet(service, plan, set);
     const within = (most: number) =>
-      shareOfEach(asked.answerable.map(({ answer, quotes }) => quotes.slice(0, most).some((quote) => holds(quote, answer))));
+      shareOfEach(
+        asked.answerable.map(({ answer, quotes }) => quotes.slice(0, most).some((quote) => holds(quote, answer))),
+      );
     const none = shareOfEach(asked.unanswerable.map(({ quotes }) => quotes.length === 0));
     quotes.push({ set, first_quote: within(1), any_quote: within(Infinity), null_where_none: none });
     if (askAll && set === SETS[0]) writing = await scoreWriting(asked, askAll);

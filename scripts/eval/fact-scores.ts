@@ -18,7 +18,11 @@ export function readChangingFacts(half: Draw['half']) {
   return blocks
     .filter((_, place) => place % 2 === (half === 'tune' ? 0 : 1))
     .map((block) => {
-      const cells = block.trim().split('\n').slice(1).map((line) => line.slice(2).split(' | '));
+      const cells = block
+        .trim()
+        .split('\n')
+        .slice(1)
+        .map((line) => line.slice(2).split(' | '));
       return { pairs: cells.map(([earlier, later, question]) => ({ earlier, later, question })) };
     });
 }
@@ -34,7 +38,12 @@ function judges(askAll?: AskAll): Record<string, Script> {
 }
 
 /** Each block is one user, so every statement meets all the others of its block. `model` is the service's chat server. */
-export async function scoreFacts(service: Service, model: { script(next: Script): void; calls: unknown[] }, plan: { half: Draw['half']; show?: boolean }, askAll?: AskAll) {
+export async function scoreFacts(
+  service: Service,
+  model: { script(next: Script): void; calls: unknown[] },
+  plan: { half: Draw['half']; show?: boolean },
+  askAll?: AskAll,
+) {
   const rows = [];
   for (const [name, judge] of Object.entries(judges(askAll))) {
     model.script(judge);
@@ -43,16 +52,25 @@ export async function scoreFacts(service: Service, model: { script(next: Script)
     for (const [place, { pairs }] of readChangingFacts(plan.half).entries()) {
       const user = `facts-${place}`;
       const dated = (key, body, ms) => ({ key, body, created_at: new Date(START + ms).toISOString() });
-      await service.store(user, pairs.flatMap(({ earlier, later }, at) => [dated(`a${at}`, earlier, at * STEP_MS), dated(`b${at}`, later, at * STEP_MS + GAP_MS)]));
+      await service.store(
+        user,
+        pairs.flatMap(({ earlier, later }, at) => [
+          dated(`a${at}`, earlier, at * STEP_MS),
+          dated(`b${at}`, later, at * STEP_MS + GAP_MS),
+        ]),
+      );
       await service.http(`jobs/reconcile/run?user=${user}&wait=true`, 'POST');
       const { items: marks } = await service.http(`users/${user}/replacements`);
-      const isLabelled = ({ note, by }) => pairs[note.slice(1)].question && note[0] === 'a' && by.note === `b${note.slice(1)}`;
+      const isLabelled = ({ note, by }) =>
+        pairs[note.slice(1)].question && note[0] === 'a' && by.note === `b${note.slice(1)}`;
       strays.push(...marks.filter((mark) => !isLabelled(mark)));
       for (const [at, { question }] of pairs.entries()) {
         const isMarked = marks.some(({ note, by }) => note === `a${at}` && by.note === `b${at}`);
         (question ? marked : wrong).push(isMarked);
         if (!question) continue;
-        const { items } = await service.http(`users/${user}/search?${new URLSearchParams({ q: question, limit: '1' })}`);
+        const { items } = await service.http(
+          `users/${user}/search?${new URLSearchParams({ q: question, limit: '1' })}`,
+        );
         first.push(items[0]?.key === `b${at}`);
         if (plan.show && !first.at(-1)) say(`${name}: ${question} GAVE ${items[0]?.snippet}`);
       }

@@ -76,7 +76,11 @@ test('reordering loses and repeats nothing, and puts every successor ahead of wh
     fc.property(fc.uniqueArray(item), fc.array(fc.tuple(item, item)), (ranked, pairs) => {
       const links: any[] = pairs
         .filter(([earlier, later]) => earlier < later)
-        .map(([earlier, later]) => ({ earlier, later, succession: { from: new Date(earlier), to: new Date(later), state: 'marked' } }));
+        .map(([earlier, later]) => ({
+          earlier,
+          later,
+          succession: { from: new Date(earlier), to: new Date(later), state: 'marked' },
+        }));
       const { ordered } = currentFirst(ranked, links, { text: 'rent', isQuestion: false, period: undefined });
       expect(ordered).toEqual([...new Set(ordered)]);
       expect(ordered).toEqual(expect.arrayContaining(ranked));

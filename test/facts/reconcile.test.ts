@@ -11,7 +11,9 @@ const WHERE = 'Where does Ana live?';
 
 let app;
 beforeAll(async () => {
-  const jobs = CATALOGUE.filter(({ name }) => ['reconcile', 'search-index', 'wiki-lint', 'weekly-review'].includes(name));
+  const jobs = CATALOGUE.filter(({ name }) =>
+    ['reconcile', 'search-index', 'wiki-lint', 'weekly-review'].includes(name),
+  );
   app = await startNightloom({ jobs, scheduler: false, encoders: 'scripted' });
 });
 beforeEach(() => app.ollama.script(undefined));
@@ -144,7 +146,10 @@ test("what the user says in a conversation replaces a note's fact, cited to the 
 test('a review names what has replaced a fact that it tells of, until that note goes', async () => {
   const ana = await keeper('review', ['old', 1, LEEDS], ['new', 8, YORK]);
   const created_at = new Date(Date.now() - 14 * 24 * 3600_000).toISOString();
-  await ana.write(['old', 1, LEEDS, { created_at, updated_at: created_at }], ['new', 8, YORK, { updated_at: new Date().toISOString() }]);
+  await ana.write(
+    ['old', 1, LEEDS, { created_at, updated_at: created_at }],
+    ['new', 8, YORK, { updated_at: new Date().toISOString() }],
+  );
   await app.run('weekly-review', { user: 'review' });
   const text = async () => (await ana.http('GET', 'digests')).items.find(({ notes }) => notes.includes('old')).body;
   expect(await text()).toContain(`(Since replaced: “${YORK}”) [[old]] [[new]]`);
@@ -160,13 +165,17 @@ test('save_memory keeps what a key said before, which PUT does not, index_only c
   expect(await save('Ana works at Plinth.', '2025-08-10')).toMatchObject({ status: 'updated', history_kept: true });
   expect(await save('Ana works at Plinth.', '2025-08-10')).toMatchObject({ history_kept: false });
   await ana.put('job', 'Ana works at Plinth now.');
-  const history = [{ text: 'Ana works at Zorvex.', valid_from: '2025-01-10T00:00:00.000Z', valid_to: '2025-08-10T00:00:00.000Z' }];
+  const history = [
+    { text: 'Ana works at Zorvex.', valid_from: '2025-01-10T00:00:00.000Z', valid_to: '2025-08-10T00:00:00.000Z' },
+  ];
   expect((await ana.http('GET', 'notes/job/history')).items).toEqual(history);
 
   const told = async (question) =>
-    [await call('get_memory', { key: 'job' }), await call('get_context', { query: question }), await call('ask', { question })].map(
-      (answer) => JSON.stringify(answer).includes('Zorvex'),
-    );
+    [
+      await call('get_memory', { key: 'job' }),
+      await call('get_context', { query: question }),
+      await call('ask', { question }),
+    ].map((answer) => JSON.stringify(answer).includes('Zorvex'));
   expect(await told('Where did Ana work in April 2025?')).toEqual([true, true, true]);
   expect(await told('Where does Ana work?')).toEqual([true, false, false]);
   await ana.put('job', 'Ana works at Plinth now.', { index_only: true });

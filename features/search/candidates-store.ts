@@ -51,7 +51,8 @@ export async function readHolders(tx: Queryable, filter: Filter, names: number[]
   // With a LIMIT in sight, the planner would bet on a scan of everybody's notes.
   await tx.run(sql`SET LOCAL enable_seqscan = off`);
   const holders = names.map(
-    (terms) => sql`(ARRAY(SELECT note_id FROM nightloom.note_terms WHERE terms @> ${terms}::bigint[] LIMIT ${most + 1}))`,
+    (terms) =>
+      sql`(ARRAY(SELECT note_id FROM nightloom.note_terms WHERE terms @> ${terms}::bigint[] LIMIT ${most + 1}))`,
   );
   return tx.rows<Omit<Hit, 'score'>>(sql`
     SELECT DISTINCT n.id, n.importance, n.updated_at AS "updatedAt"

@@ -50,8 +50,7 @@ function signalsOf(candidates: Candidate[], question: { words: string[] } | unde
   }
   const meaningWorth = ({ meaning }: Candidate) =>
     meaning ? Math.max(0, 1 - ((nearest.get(meaning.model) ?? 1) - meaning.score) / COSINE_SPAN) : 0;
-  const keywordsWorth = ({ keywords }: Candidate) =>
-    best && keywords ? (strength * keywords.score) / best.score : 0;
+  const keywordsWorth = ({ keywords }: Candidate) => (best && keywords ? (strength * keywords.score) / best.score : 0);
 
   return candidates.map((note) => {
     const around = [note, ...note.neighbours.flatMap((id) => byId.get(id) ?? [])];

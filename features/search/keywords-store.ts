@@ -2,7 +2,15 @@ import { join, type Queryable, raw, type Sql, sql } from '../../platform/db/data
 import type { ParsedQuery } from './query.ts';
 import { type Hit, type KeywordScore, rarity } from './ranking.ts';
 import { asHits, type Filter, narrows, passes } from './results-store.ts';
-import { MOST_QUERY_WORDS, prominent, SHORTEST_PREFIX, standIns, termOf, vocabularyMark, WEIGHT_SCALE } from './search-terms.ts';
+import {
+  MOST_QUERY_WORDS,
+  prominent,
+  SHORTEST_PREFIX,
+  standIns,
+  termOf,
+  vocabularyMark,
+  WEIGHT_SCALE,
+} from './search-terms.ts';
 import { plainLetters } from './spellings.ts';
 import { formOf } from './word-forms.ts';
 

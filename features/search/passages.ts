@@ -19,7 +19,12 @@ export interface QuotedNote extends Omit<FoundNote, 'id' | 'text' | 'windows'> {
 }
 
 /** The hits' notes by id, each with the place where it matches. One that has just been deleted is missing. */
-export async function quoteHits(db: Queryable, user: string, words: Word[], hits: Pick<Ranked, 'id' | 'chunkHash' | 'part'>[]) {
+export async function quoteHits(
+  db: Queryable,
+  user: string,
+  words: Word[],
+  hits: Pick<Ranked, 'id' | 'chunkHash' | 'part'>[],
+) {
   const patterns = words.flatMap(({ word, notes }) => (notes > 0 ? wordPatterns(word) : [])).slice(0, MOST_PATTERNS);
   const rarities = new Map(words.map(({ word, rarity }) => [word, rarity]));
   const parts = new Map(hits.map(({ id, part = 0 }) => [id, part]));

@@ -16,7 +16,10 @@ const WEIGHT = 0.5;
 
 async function passagesOf({ db }: Services, { filter, words }: Reading, hits: Ranked[]): Promise<string[]> {
   const earlier = hits.flatMap(({ previous }) => (previous ? [{ id: previous, chunkHash: null }] : []));
-  const notes = await quoteHits(db, filter.user, words, [...earlier.filter(({ id }) => !hits.some((hit) => hit.id === id)), ...hits]);
+  const notes = await quoteHits(db, filter.user, words, [
+    ...earlier.filter(({ id }) => !hits.some((hit) => hit.id === id)),
+    ...hits,
+  ]);
   const textOf = (id = 0) => plainText(notes.get(id)?.passage ?? '');
   let left = MOST_CHARACTERS;
   return hits

@@ -67,13 +67,16 @@ function aroundInEither(preferred: string, whole: string, words: Rarities, size:
 export function quoteMatch(markdown: string, words: Rarities, from = 0): { passage: string; snippet: string } {
   const body = markdown.slice(readFrontMatter(markdown).bodyOffset);
   const about = Math.floor(from * body.length);
-  const skipped = body.length > PASSAGE_CHARACTERS ? (breaksIn(body, Math.max(0, about - SNIPPET_CHARACTERS), about).at(-1) ?? 0) : 0;
+  const skipped =
+    body.length > PASSAGE_CHARACTERS ? (breaksIn(body, Math.max(0, about - SNIPPET_CHARACTERS), about).at(-1) ?? 0) : 0;
   const text = body.slice(skipped);
   const prose = around(text, words, PASSAGE_CHARACTERS);
   const passage = prose.found || skipped > 0 ? prose : aroundInEither(text, markdown, words, PASSAGE_CHARACTERS);
   const oneLine = (lines: string) => lines.replace(/\s+/g, ' ');
   const plain = plainText(prose.text).replace(LINE_MARKS, '');
   const line = aroundInEither(oneLine(plain), oneLine(prose.text), words, SNIPPET_CHARACTERS);
-  const [before, after] = [line.before || prose.before || skipped > 0, line.after || prose.after].map((cut) => (cut ? '…' : ''));
+  const [before, after] = [line.before || prose.before || skipped > 0, line.after || prose.after].map((cut) =>
+    cut ? '…' : '',
+  );
   return { passage: passage.text, snippet: before + line.text + after };
 }

@@ -27,7 +27,8 @@ export function generateCorpus(count = NOTES) {
 
   const notes = several(count, (_, n) => {
     const [words, start, space, stop] = n % 5 === 0 ? [han, '', '', '。'] : [latin, 'The ', ' ', '. '];
-    const paragraph = () => several(2 + below(3), () => start + drawn(words, 6 + below(14)).join(space) + stop).join('');
+    const paragraph = () =>
+      several(2 + below(3), () => start + drawn(words, 6 + below(14)).join(space) + stop).join('');
     const body = several(1 + Math.floor(random() ** 2 * 10), paragraph).join('\n\n');
     const updated_at = new Date(Date.UTC(2024, 0) + below(730) * 86_400_000);
     return { key: `note ${n}.md`, title: drawn(words, 3).join(space), body, tags: [`theme${below(20)}`], updated_at };
@@ -78,7 +79,8 @@ async function timeQueries(search: (query) => Promise<{ items: object[]; mode: s
     times.push(performance.now() - askedAt);
     if (items.length > 0 && encoders === (mode === 'hybrid')) answered++;
   }
-  if (answered < queries / 2) throw new Error(`Only ${answered} of ${queries} queries were answered as they should be.`);
+  if (answered < queries / 2)
+    throw new Error(`Only ${answered} of ${queries} queries were answered as they should be.`);
   return { median: percentile(times, 0.5), p95: percentile(times, 0.95) };
 }
 

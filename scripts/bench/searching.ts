@@ -11,8 +11,17 @@ const AT_ONCE = 1000;
 export async function startSearching({ encoders = false, databaseUrl = '' }) {
   if (encoders) await fetchRealEncoders();
   const home = mkdtempSync(join(tmpdir(), 'nightloom-search-'));
-  const env = { NIGHTLOOM_JOBS: 'search-index', NIGHTLOOM_TOKEN: TOKEN, NIGHTLOOM_TIMEZONE: 'UTC', NIGHTLOOM_DOWNLOADS: 'off' };
-  const service = up(home, ['--scheduler-disabled'], { ...env, ...(databaseUrl && { DATABASE_URL: databaseUrl }), NIGHTLOOM_ENCODERS: encoders ? 'on' : 'off' });
+  const env = {
+    NIGHTLOOM_JOBS: 'search-index',
+    NIGHTLOOM_TOKEN: TOKEN,
+    NIGHTLOOM_TIMEZONE: 'UTC',
+    NIGHTLOOM_DOWNLOADS: 'off',
+  };
+  const service = up(home, ['--scheduler-disabled'], {
+    ...env,
+    ...(databaseUrl && { DATABASE_URL: databaseUrl }),
+    NIGHTLOOM_ENCODERS: encoders ? 'on' : 'off',
+  });
   const { api } = await service.report();
   async function http(path, method = 'GET', body = undefined) {
     const headers = { authorization: `Bearer ${TOKEN}`, ...(body && { 'content-type': 'application/json' }) };
@@ -20,7 +29,8 @@ export async function startSearching({ encoders = false, databaseUrl = '' }) {
     if (!reply.ok) throw new Error(`${method} ${path}: ${await reply.text()}`);
     return reply.json();
   }
-  const search = (user: string, query: Record<string, string>) => http(`users/${user}/search?${new URLSearchParams(query)}`);
+  const search = (user: string, query: Record<string, string>) =>
+    http(`users/${user}/search?${new URLSearchParams(query)}`);
 
   return {
     search,

@@ -52,7 +52,9 @@ const asSize = argument((text) => (/^[1-9]\d{0,5}$/.test(text) ? Number(text) : 
 export const program = new Command('npm run eval --')
   .description("measure the model's answers, and the checks on them, against labelled text")
   .requiredOption('--data <folder>', 'holds redocred/, uner-zh/, stsb/, paws/ and recall/: see docs/measurements.md')
-  .addOption(new Option('--only <parts...>', 'measure only these').choices([...PARTS, 'recall']).default(PARTS, 'every prompt'))
+  .addOption(
+    new Option('--only <parts...>', 'measure only these').choices([...PARTS, 'recall']).default(PARTS, 'every prompt'),
+  )
   .addOption(new Option('--half <half>', 'which rows to score').choices(['report', 'tune']).default('report'))
   .option('--seed <number>', "the samples' seed", asId, 1)
   .option('--passages <number>', 'for the graph, in each language', asSize, 20)

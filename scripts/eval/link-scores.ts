@@ -12,10 +12,12 @@ import { shareOfEach, shareText } from './shares.ts';
 
 /** Each link to a note becomes what a reader sees of it, less its folders. */
 const unlinked = (body: string) =>
-  body.replace(/(?<!!)\[([^[\]\n]+)\]\((?!\w+:)(?:[^()\n]|\([^()\n]*\))+\)/g, '$1').replace(/!?\[\[([^[\]\n]+)\]\]/g, (_, inner: string) => {
-    const [target = '', alias] = inner.split(/\\?\|/);
-    return alias ?? fileStem(target.replace(/#.*/, ''));
-  });
+  body
+    .replace(/(?<!!)\[([^[\]\n]+)\]\((?!\w+:)(?:[^()\n]|\([^()\n]*\))+\)/g, '$1')
+    .replace(/!?\[\[([^[\]\n]+)\]\]/g, (_, inner: string) => {
+      const [target = '', alias] = inner.split(/\\?\|/);
+      return alias ?? fileStem(target.replace(/#.*/, ''));
+    });
 
 /** Each note without its links, and the notes that they led to. */
 export function withoutLinks(files: Record<string, string>) {

@@ -60,7 +60,10 @@ export async function scoreSearch(questions: Question[], search: Search) {
 export async function evaluateRecall(plan: RecallPlan) {
   const sets = plan.sets.map((name) => readSet(plan, name));
   const rows: ({ set: string; search: string } & Awaited<ReturnType<typeof scoreSearch>>)[] = [];
-  async function measure(program: { store(user: string, notes: object[]): Promise<void>; stop(): Promise<unknown> }, searches: [string, Search][]) {
+  async function measure(
+    program: { store(user: string, notes: object[]): Promise<void>; stop(): Promise<unknown> },
+    searches: [string, Search][],
+  ) {
     try {
       for (const { name, users, questions } of sets) {
         for (const { user, notes } of users) await program.store(user, notes);
@@ -75,14 +78,19 @@ export async function evaluateRecall(plan: RecallPlan) {
   }
 
   const nightloom = await startSearching({ encoders: true });
-  const searchWith = (more: { without?: Signal }): Search => async (user, q) => {
-    const { items, notice } = await nightloom.search(user, { q, limit: `${HITS}`, ...more });
-    if (notice) throw new Error(`The search was not whole: ${notice}`);
-    return items.map(({ key }) => key);
-  };
+  const searchWith =
+    (more: { without?: Signal }): Search =>
+    async (user, q) => {
+      const { items, notice } = await nightloom.search(user, { q, limit: `${HITS}`, ...more });
+      if (notice) throw new Error(`The search was not whole: ${notice}`);
+      return items.map(({ key }) => key);
+    };
   await measure(nightloom, [
     ['Nightloom', searchWith({})],
-    ...(plan.without ?? []).map((without): [string, Search] => [`Nightloom without ${without}`, searchWith({ without })]),
+    ...(plan.without ?? []).map((without): [string, Search] => [
+      `Nightloom without ${without}`,
+      searchWith({ without }),
+    ]),
   ]);
   if (plan.hindsight) {
     const hindsight = await startHindsight(join(toolsFolder(), 'eval-hindsight'));

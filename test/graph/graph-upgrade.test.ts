@@ -12,7 +12,9 @@ test('a graph of 0.1.0 opens whole, and loses nothing to a build without a model
   expect(sentences(stored, 'model')).toEqual(expect.arrayContaining(['Oolong uses Oxidation', '乌龙茶 part_of 青茶']));
 
   await app.buildNow('mei');
-  await until('the build is deferred', async () => (await app.runs('mei')).some(({ code }) => code === 'model_missing'));
+  await until('the build is deferred', async () =>
+    (await app.runs('mei')).some(({ code }) => code === 'model_missing'),
+  );
   expect(sentences(await app.graph('mei'))).toEqual(expect.arrayContaining(sentences(stored)));
   expect(app.ollama.calls).toEqual([]);
 });

@@ -7,8 +7,8 @@ import { up } from './processes.ts';
 const TOKEN = 'the-benchmarks-token';
 const AT_ONCE = 1000;
 
-/** A service that only indexes and searches, and the calls that the measurements make of it. */
-export async function startSearching({ encoders = false, databaseUrl = '' }) {
+/** A service that only indexes and searches, unless `more` says otherwise, and the calls that measurements make of it. */
+export async function startSearching({ encoders = false, databaseUrl = '', more = {} }) {
   if (encoders) await fetchRealEncoders();
   const home = mkdtempSync(join(tmpdir(), 'nightloom-search-'));
   const env = {
@@ -21,18 +21,20 @@ export async function startSearching({ encoders = false, databaseUrl = '' }) {
     ...env,
     ...(databaseUrl && { DATABASE_URL: databaseUrl }),
     NIGHTLOOM_ENCODERS: encoders ? 'on' : 'off',
+    ...more,
   });
   const { api } = await service.report();
   async function http(path, method = 'GET', body = undefined) {
     const headers = { authorization: `Bearer ${TOKEN}`, ...(body && { 'content-type': 'application/json' }) };
     const reply = await fetch(`${api}/v1/${path}`, { method, headers, body: JSON.stringify(body) });
     if (!reply.ok) throw new Error(`${method} ${path}: ${await reply.text()}`);
-    return reply.json();
+    return reply.status === 204 ? undefined : reply.json();
   }
   const search = (user: string, query: Record<string, string>) =>
     http(`users/${user}/search?${new URLSearchParams(query)}`);
 
   return {
+    http,
     search,
     stop: () => service.stop().then(() => rmSync(home, { recursive: true, force: true })),
     /** Returns once the notes are indexed. */
@@ -45,3 +47,5 @@ export async function startSearching({ encoders = false, databaseUrl = '' }) {
     },
   };
 }
+
+export type Searching = Awaited<ReturnType<typeof startSearching>>;

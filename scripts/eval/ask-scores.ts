@@ -5,6 +5,7 @@ import { plainText } from '../../platform/markdown/plain-text.ts';
 import { shortHash } from '../../platform/system/private-files.ts';
 import { columns } from '../../platform/system/terminal.ts';
 import { fold } from '../../platform/text/fold.ts';
+import { type Searching, startSearching } from '../bench/searching.ts';
 import type { AskAll } from './answers.ts';
 import { drawn } from './sampling.ts';
 import { shareOfEach, shareText } from './shares.ts';
@@ -13,16 +14,10 @@ const SETS = ['xquad-en', 'xquad-zh', 'xquad-zh-asks-en'];
 /** So many English questions go to the chat model, with an answer and without. */
 const WRITTEN = { answerable: 32, unanswerable: 8 };
 
-/** A running service. `store` returns once the notes are indexed. */
-export interface Service {
-  store(user: string, notes: object[]): Promise<void>;
-  http(path: string, method?: string, body?: object): Promise<any>;
-}
-
 const holds = (text: string, answer: string) => fold(text).includes(fold(answer));
 
 /** Few questions have no answer, so `every` thins out only the others. */
-async function askSet(service: Service, { data, every }: { data: string; every: number }, name: string) {
+async function askSet(service: Searching, { data, every }: { data: string; every: number }, name: string) {
   const asked = [];
   for (const { notes, questions } of JSON.parse(readFileSync(join(data, 'recall', `${name}.json`), 'utf8'))) {
     const user = shortHash(JSON.stringify(notes));
@@ -63,22 +58,23 @@ async function scoreWriting(asked: Awaited<ReturnType<typeof askSet>>, askAll: A
   };
 }
 
-export async function scoreAsk(
-  service: Service,
-  plan: { data: string; every: number; sets?: string[] },
-  askAll?: AskAll,
-) {
+export async function scoreAsk(plan: { data: string; every: number; sets: string[] }, askAll?: AskAll) {
+  const service = await startSearching({ encoders: true });
   const quotes = [];
   let writing: Awaited<ReturnType<typeof scoreWriting>> | undefined;
-  for (const set of SETS.filter((name) => plan.sets?.includes(name) ?? true)) {
-    const asked = await askSet(service, plan, set);
-    const within = (most: number) =>
-      shareOfEach(
-        asked.answerable.map(({ answer, quotes }) => quotes.slice(0, most).some((quote) => holds(quote, answer))),
-      );
-    const none = shareOfEach(asked.unanswerable.map(({ quotes }) => quotes.length === 0));
-    quotes.push({ set, first_quote: within(1), any_quote: within(Infinity), null_where_none: none });
-    if (askAll && set === SETS[0]) writing = await scoreWriting(asked, askAll);
+  try {
+    for (const set of SETS.filter((name) => plan.sets.includes(name))) {
+      const asked = await askSet(service, plan, set);
+      const within = (most: number) =>
+        shareOfEach(
+          asked.answerable.map(({ answer, quotes }) => quotes.slice(0, most).some((quote) => holds(quote, answer))),
+        );
+      const none = shareOfEach(asked.unanswerable.map(({ quotes }) => quotes.length === 0));
+      quotes.push({ set, first_quote: within(1), any_quote: within(Infinity), null_where_none: none });
+      if (askAll && set === SETS[0]) writing = await scoreWriting(asked, askAll);
+    }
+  } finally {
+    await service.stop();
   }
   return { quotes, writing };
 }

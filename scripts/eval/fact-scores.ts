@@ -2,10 +2,10 @@ import { readFileSync } from 'node:fs';
 import { reconcilePrompt } from '../../features/facts/prompt.ts';
 import { packagePath } from '../../platform/package-root.ts';
 import { columns, say } from '../../platform/system/terminal.ts';
-import type { Script } from '../../test/support/scripted-ollama.ts';
+import { type Script, type ScriptedOllama, startScriptedOllama } from '../../test/support/scripted-ollama.ts';
 import { DAY } from '../../workflows/rules/duration.ts';
 import type { AskAll } from './answers.ts';
-import type { Service } from './ask-scores.ts';
+import { type Searching, startSearching } from '../bench/searching.ts';
 import type { Draw } from './sampling.ts';
 import { shareOfEach, shareText } from './shares.ts';
 
@@ -37,13 +37,10 @@ function judges(askAll?: AskAll): Record<string, Script> {
   return { none: () => 404, 'always agrees': () => ({ later: 'update' }), ...(askAll && { real }) };
 }
 
+type Plan = { half: Draw['half']; show?: boolean };
+
 /** Each block is one user, so every statement meets all the others of its block. `model` is the service's chat server. */
-export async function scoreFacts(
-  service: Service,
-  model: { script(next: Script): void; calls: unknown[] },
-  plan: { half: Draw['half']; show?: boolean },
-  askAll?: AskAll,
-) {
+async function scoreBlocks(service: Searching, model: ScriptedOllama, plan: Plan, askAll?: AskAll) {
   const rows = [];
   for (const [name, judge] of Object.entries(judges(askAll))) {
     model.script(judge);
@@ -88,6 +85,13 @@ export async function scoreFacts(
     });
   }
   return rows;
+}
+
+export async function scoreFacts(plan: Plan, askAll?: AskAll) {
+  const model = await startScriptedOllama();
+  const more = { NIGHTLOOM_JOBS: 'search-index,reconcile', OLLAMA_HOST: model.url };
+  const service = await startSearching({ encoders: true, more });
+  return scoreBlocks(service, model, plan, askAll).finally(() => service.stop().then(model.close));
 }
 
 export const factsTable = (rows: Awaited<ReturnType<typeof scoreFacts>>) =>

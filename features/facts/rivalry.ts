@@ -99,14 +99,12 @@ function attributesOf({ text }: Wording): Map<string, string[]> {
 export function keysOf(wording: Wording): { held: string[]; sought: string[] } {
   const terms = termsOf(wording.text);
   const size = isUnspaced(wording.text) ? 4 : 2;
-  const frames = [
-    `${terms.slice(0, size).join(' ')} …`,
-    `… ${terms.slice(-size).join(' ')}`,
-    ...attributesOf(wording).keys(),
-  ];
+  const attributes = [...attributesOf(wording).keys()];
+  const reach = Math.min(size, terms.length - 1);
+  const frames = [`${terms.slice(0, reach).join(' ')} …`, `… ${terms.slice(-reach).join(' ')}`, ...attributes];
   const words = [...contentWords(wording.text).map((word) => stemmer(word)), ...among(['i'], wording)];
   const held = [...new Set([...frames, ...words])];
-  return { held, sought: wording.announces ? held : says.EVENT.test(wording.text) ? [] : frames };
+  return { held, sought: wording.announces ? held : says.EVENT.test(wording.text) ? attributes : frames };
 }
 
 /** Whether it speaks of somebody's sister or car, of which the other text says nothing. */

@@ -11,10 +11,13 @@ const LEAST_SHARE_NAMING_IT = 0.2;
 const marked = (job: string, step: string) =>
   sql`SELECT FROM nightloom.item_marks seen WHERE seen.note_id = n.id AND seen.job = ${job} AND seen.step = ${step}`;
 
+const isRead = (job: string) => sql`EXISTS (${marked(job, 'read')} AND seen.input_hash = c.hash)`;
+
 function openings(job: string, rest: Rest | null, which: Sql): Sql {
   const wasRead = sql`EXISTS (SELECT FROM nightloom.item_marks seen WHERE seen.note_id = n.id AND seen.job = ${job})`;
   return sql`
-    SELECT ${NOTE_AS_ITEM}, coalesce(c.hash, 'no prose') AS input_hash, ${restedAt(rest, wasRead)} AS not_before
+    SELECT ${NOTE_AS_ITEM}, coalesce(c.hash, 'no prose') AS input_hash,
+      CASE WHEN NOT ${isRead(job)} THEN ${restedAt(rest, wasRead)} END AS not_before
     FROM nightloom.eligible_notes n ${JOIN_OPENING}
     WHERE (c.hash IS NOT NULL OR ${wasRead}) AND ${which}`;
 }
@@ -25,13 +28,17 @@ function openings(job: string, rest: Rest | null, which: Sql): Sql {
  */
 export const notesToRead = (job: string, rest: Rest | null) => openings(job, rest, sql`true`);
 
-/** Those that have been read as they stand, and so have rested, and were left without a tag. */
-export function notesToAskAbout(job: string): Sql {
+/**
+ * Those that have been read as they stand and were left without a tag. A long run also takes those that were written
+ * since it began, which would otherwise wait for its end.
+ */
+export function notesToAskAbout(job: string, rest: Rest | null, begunAt: Date | null): Sql {
   return openings(
     job,
-    null,
-    sql`EXISTS (${marked(job, 'read')} AND seen.input_hash = c.hash)
-      AND NOT EXISTS (SELECT FROM nightloom.note_tags WHERE note_id = n.id AND source = 'auto')`,
+    rest,
+    sql`CASE WHEN ${isRead(job)}
+      THEN NOT EXISTS (SELECT FROM nightloom.note_tags WHERE note_id = n.id AND source = 'auto')
+      ELSE n.written_at > ${begunAt} AND NOT EXISTS (${marked(job, 'read')}) END`,
   );
 }
 

@@ -26,30 +26,32 @@ const readable = ({ key, ownTitle, heading, text }: Opening): Readable => ({
   text,
 });
 
+async function withoutSorting(db: Queryable, user: string, tags: string[]): Promise<string[]> {
+  const sorting = await sortingTags(db, user, tags);
+  return tags.filter((tag) => !sorting.includes(tag));
+}
+
+/** An edit keeps the tags that the note still mentions, so that it seldom needs the model again. */
+function ownTopics(note: Readable, { existing, auto }: TagsAround): string[] {
+  const inNote = phraseFinder(`${note.title ?? ''}\n${note.text}`);
+  return note.text ? [...topicsOf(note, existing.filter(inNote)), ...auto.filter(inNote)] : [];
+}
+
 async function retag(tx: Queryable, user: string, noteId: number, choose: (around: TagsAround) => string[]) {
   await holdTags(tx, user);
-  const chosen = choose(await tagsAround(tx, user, noteId));
-  const sorting = await sortingTags(tx, user, chosen);
-  const tags = chosen.filter((tag) => !sorting.includes(tag));
+  const tags = await withoutSorting(tx, user, choose(await tagsAround(tx, user, noteId)));
   const changed = await replaceAutoTags(tx, user, noteId, tags);
   if (changed) await touchNote(tx, noteId);
   return changed;
 }
 
-/** An edit keeps the tags that the note still mentions, so that it seldom needs the model again. */
 async function tagByOwnWords(tx: Queryable, noteId: number): Promise<boolean> {
   const opening = await readOpening(tx, noteId);
   if (await wasAskedAbout(tx, JOB, noteId)) {
     return retag(tx, opening.user, noteId, ({ auto }) => auto.filter((tag) => !marksStatus(tag)));
   }
   await forgetAsking(tx, JOB, noteId);
-  const note = readable(opening);
-  const inNote = phraseFinder(`${note.title ?? ''}\n${note.text}`);
-  return retag(tx, opening.user, noteId, (around) =>
-    note.text
-      ? chooseTags([...topicsOf(note, around.existing.filter(inNote)), ...around.auto.filter(inNote)], around)
-      : [],
-  );
+  return retag(tx, opening.user, noteId, (around) => chooseTags(ownTopics(readable(opening), around), around));
 }
 
 export const autotag = defineJob({
@@ -69,12 +71,15 @@ export const autotag = defineJob({
       name: 'tag',
       executor: 'model',
       prompts: [autotagPrompt],
-      due: () => notesToAskAbout(JOB),
+      due: (scope) => notesToAskAbout(JOB, restOf(scope), scope.run?.started_at ?? null),
 
       async run({ id }, { db, ask, commit }) {
         const noteId = Number(id);
         const opening = await readOpening(db, noteId);
-        const keywords = hasProse(opening.text) ? await ask(autotagPrompt, readable(opening)) : [];
+        const around = await tagsAround(db, opening.user, noteId);
+        const own = ownTopics(readable(opening), around);
+        const isTagged = (await withoutSorting(db, opening.user, chooseTags(own, around))).length > 0;
+        const keywords = isTagged || !hasProse(opening.text) ? own : await ask(autotagPrompt, readable(opening));
         await commit(async (tx) => {
           await retag(tx, opening.user, noteId, (around) => chooseTags(keywords, around));
         });

@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import { BadAnswer } from '../../models/errors.ts';
 import { elements, type Prompt } from '../../models/prompt.ts';
+import { storable } from '../../platform/markdown/limits.ts';
 import { excerpt } from '../../platform/text/excerpt.ts';
 import { echoes, phraseFinder } from '../../platform/text/words.ts';
 import { MAX_TAG_CHARS } from './tag-choice.ts';
@@ -45,7 +46,7 @@ export const autotagPrompt: Prompt<Readable, { keywords: string[] }, string[]> =
     if (keywords.some((keyword) => echoes(keyword, system, inNote))) {
       throw new BadAnswer('ungrounded', 'The model repeated its instructions.');
     }
-    const held = keywords.map(bare).filter(inNote);
+    const held = keywords.map(storable).map(bare).filter(inNote);
     if (held.length === 0) throw new BadAnswer('ungrounded', 'The model gave no tag that the text supports.');
     return held;
   },

@@ -5,7 +5,7 @@ import { packagePath } from '../../platform/package-root.ts';
 /** Each is taken out of the drill's own database, or out of a copy of dist/. */
 export const SAFEGUARDS: Record<string, { statement?: string; patch?: [file: string, from: RegExp, to: string] }> = {
   'write-trigger': { statement: 'DROP TRIGGER notes_outbox_insert ON nightloom.notes' },
-  'finished-answers': { patch: ['models/ollama.js', /!answer\.done \|\| answer\.done_reason !== 'stop'/, 'false'] },
+  'finished-answers': { patch: ['models/ollama.js', /answer\.done && answer\.done_reason === 'stop'/, 'true'] },
   'charge-key': {
     patch: [
       'features/billing/charge-webhook.js',

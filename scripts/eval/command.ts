@@ -9,8 +9,8 @@ import { toolsFolder } from '../../workers/servers/programs.ts';
 import { NETWORK_LIMIT_MS } from '../../workflows/rules/time-limits.ts';
 import { asker } from './answers.ts';
 import { askTable, scoreAsk } from './ask-scores.ts';
-import { factsTable, scoreFacts } from './fact-scores.ts';
 import { evaluate, PARTS, type Plan } from './evaluation.ts';
+import { factsTable, scoreFacts } from './fact-scores.ts';
 import { evaluateRecall, RECALL_SETS, type RecallPlan, recallTable } from './recall.ts';
 import { tablesOf } from './tables.ts';
 
@@ -66,7 +66,9 @@ export const program = new Command('npm run eval --')
   .description("measure the model's answers, and the checks on them, against labelled text")
   .requiredOption('--data <folder>', 'holds redocred/, uner-zh/, stsb/, paws/ and recall/: see docs/measurements.md')
   .addOption(
-    new Option('--only <parts...>', 'measure only these').choices([...PARTS, 'recall', 'ask', 'facts']).default(PARTS, 'every prompt'),
+    new Option('--only <parts...>', 'measure only these')
+      .choices([...PARTS, 'recall', 'ask', 'facts'])
+      .default(PARTS, 'every prompt'),
   )
   .addOption(new Option('--half <half>', 'which rows to score').choices(['report', 'tune']).default('report'))
   .option('--seed <number>', "the samples' seed", asId, 1)

@@ -4,8 +4,8 @@ import { packagePath } from '../../platform/package-root.ts';
 import { columns, say } from '../../platform/system/terminal.ts';
 import { type Script, type ScriptedOllama, startScriptedOllama } from '../../test/support/scripted-ollama.ts';
 import { DAY } from '../../workflows/rules/duration.ts';
-import type { AskAll } from './answers.ts';
 import { type Searching, startSearching } from '../bench/searching.ts';
+import type { AskAll } from './answers.ts';
 import type { Draw } from './sampling.ts';
 import { shareOfEach, shareText } from './shares.ts';
 

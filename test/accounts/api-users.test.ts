@@ -145,7 +145,8 @@ describe('tokens', () => {
     const { token } = await tokenOf('nosy');
     await put('neighbour');
     const answers = async (user) => {
-      const routes = (await routesFor(user)).filter((route) => !route.open);
+      // Every user may see how far the models' downloads have come.
+      const routes = (await routesFor(user)).filter(({ open, path }) => !open && path !== '/v1/model/downloads');
       return Promise.all(routes.map(async ({ method, path }) => (await app.http(method, path, undefined, token)).body));
     };
     const refusals = await answers('neighbour');

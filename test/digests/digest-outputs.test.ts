@@ -161,6 +161,10 @@ describe('the digest folder', () => {
   });
 
   test('a dry run names the file that would be removed, and leaves it', async () => {
+    // A job that writes wake would remove the file by itself.
+    const shared = app;
+    whenFinished(() => (app = shared));
+    app = await startNightloom({ jobs: [dailyReview, { ...digestFiles, triggers: {} }], scheduler: false });
     const user = await exported();
     await app.db.run(
       sql`SELECT nightloom.withdraw_digests(ARRAY(SELECT id FROM nightloom.notes WHERE user_id = ${user.id}))`,

@@ -19,7 +19,7 @@ const SECRETS = ['Hemlock', 'Wolfsbane'];
 /** These change whenever a job runs, whatever it finds. */
 const BOOKKEEPING = ['job_runs', 'job_states', 'wakeups', 'uptime_spans'];
 /** All that an `index_only` note may be in. */
-const INDEX = ['notes', 'note_parses', 'note_chunks', 'note_links', 'note_names'];
+const INDEX = ['notes', 'note_parses', 'note_chunks', 'note_links', 'note_names', 'note_terms'];
 
 /** A backfill leaves one even when it finds nothing to do. */
 const isMarker = (row) => JSON.parse(row).value?.backfill !== undefined;

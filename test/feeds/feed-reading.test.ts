@@ -59,7 +59,7 @@ describe('formats', () => {
     const feed = '<rss><channel><item><title>R&D&nbsp;&eacute;t&eacute; &lol;</title></item></channel></rss>';
     const file = `\n<?xml version="1.0"?><!-- <html> --><!DOCTYPE rss [<!ENTITY lol "ha">]>${feed}<b>Warning`;
     expect(read(file).entries).toMatchObject([{ title: 'R&D été &lol;' }]);
-    expect(read('<rss>\n</rss>')).toEqual({ title: undefined, entries: [] });
+    expect(read('<rss>\n</rss>')).toEqual({ title: undefined, entries: [], misencoded: false });
   });
 
   test('an entry that is too long or too deep for a note still gives one', () => {

@@ -15,6 +15,9 @@ test('a graph of 0.1.0 opens whole, and loses nothing to a build without a model
   await until('the build is deferred', async () =>
     (await app.runs('mei')).some(({ code }) => code === 'model_missing'),
   );
-  expect(sentences(await app.graph('mei'))).toEqual(expect.arrayContaining(sentences(stored)));
+  // A note and the entity that it is about become one node, so only the edge between those two goes.
+  const now = sentences(await app.graph('mei'));
+  const gone = ['Oolong mentions Oolong', 'Oxidation mentions Oxidation', 'Prices mentions Price'];
+  expect(sentences(stored).filter((sentence) => !now.includes(sentence))).toEqual(gone);
   expect(app.ollama.calls).toEqual([]);
 });

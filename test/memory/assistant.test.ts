@@ -321,7 +321,8 @@ test('the example agent uses all four jobs through MCP, and the command line sho
     '/topic',
   ]);
   expect(said.match(/That failed.*/g)).toEqual([expect.stringContaining('someday')]);
-  const inbox = async () => (await get('/notifications')).items.map(({ text }) => text.split('\n').at(-1)).sort();
+  const inbox = async () =>
+    (await get('/notifications')).items.map(({ text }) => text.match(/Order oolong|Stand up/)?.[0]).sort();
   await expect.poll(inbox).toEqual(['Order oolong', 'Stand up']);
   expect(await drafts()).toMatchObject([
     { kind: 'query', state: 'drafted' },

@@ -52,7 +52,7 @@ test("a user's misspelt model is a problem at once, and is told to that user alo
   await app.write('mei', {});
   await app.db.run(sql`
     UPDATE nightloom.users SET settings = '{"graphify": {"auto_evolve": {"model": "qwne:1b"}}}' WHERE id = 'mei'`);
-  await app.write('mei', { 'a.md': 'Oolong is a tea.' });
+  await app.write('mei', { 'a.md': 'Django uses Python.' });
   await app.run('graph-evolve');
   const pull = expect.stringContaining('ollama pull qwne:1b');
   expect(await readHealth(app.services)).toMatchObject({

@@ -64,7 +64,7 @@ describe('GET /v1/jobs', () => {
 test('a build under way shows its chunks, the time left and its progress', async () => {
   const app = await startWatched([graphEvolve], { env: { NIGHTLOOM_MODEL_SLOTS: '1' } });
   app.ollama.script((_, call) => (call > 1 ? 'hang' : undefined));
-  await app.write('mei', { 'a.md': 'Oolong is a tea.', 'b.md': 'Redis is a cache.', 'c.md': 'Sleep aids memory.' });
+  await app.write('mei', { a: 'Django uses Python.', b: 'Sidekiq uses Redis.', c: 'Deno uses Rust.' });
   await until('a chunk is done', () => app.db.first(sql`SELECT FROM nightloom.job_runs WHERE progress_at IS NOT NULL`));
   const [graph] = (await readHealth(app.services)).graphs;
   expect(graph.chunks_owed).toBeGreaterThanOrEqual(2);
@@ -88,7 +88,7 @@ test('with the workers stopped and Temporal away, the report says both and still
 describe('/metrics', () => {
   test('counts model calls, and loses none when runs are pruned', async () => {
     const app = await startWatched([graphEvolve]);
-    await app.write('mei', { 'a.md': 'Oolong is a tea.' });
+    await app.write('mei', { 'a.md': 'Django uses Python.' });
     await app.run('graph-evolve');
     await app.db.run(sql`DELETE FROM nightloom.job_runs`);
     const { body, headers } = await app.http('GET', '/metrics');

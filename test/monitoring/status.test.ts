@@ -19,7 +19,7 @@ const nobody = async () => `127.0.0.1:${await freePort()}`;
 
 test('status shows what is owed and what is wrong when nothing is running', async () => {
   const app = await startWatched([graphEvolve], { model: { models: [] } });
-  await app.write('mei', { 'a.md': 'Oolong is a tea.', 'b.md': '---\ntitle: [\n---\nRedis is a cache.' });
+  await app.write('mei', { 'a.md': 'Django uses Python.', 'b.md': '---\ntitle: [\n---\nSidekiq uses Redis.' });
   await app.run('graph-evolve');
   await app.stop();
   await pauseModel(app.db, undefined);
@@ -38,7 +38,7 @@ test('status shows what is owed and what is wrong when nothing is running', asyn
     'ollama pull qwen3.5:0.8b',
     'Model work is paused',
     '/notes: It looks empty.',
-    'and 2 more',
+    'and 3 more',
   ]) {
     expect(text.stdout).toContain(words);
   }

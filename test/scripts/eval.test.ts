@@ -3,6 +3,7 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { describe, expect, onTestFinished, test } from 'vitest';
 import { allSteps } from '../../activities/job.ts';
+import { reconcilePrompt } from '../../features/facts/prompt.ts';
 import { titlePrompt } from '../../features/tags-titles/title-prompt.ts';
 import { asker } from '../../scripts/eval/answers.ts';
 import { PARTS } from '../../scripts/eval/evaluation.ts';
@@ -16,7 +17,8 @@ import { startScriptedOllama } from '../support/scripted-ollama.ts';
 test('every prompt of every job is measured', () => {
   const asked = CATALOGUE.flatMap(allSteps).flatMap((step) => step.prompts ?? []);
   expect(asked.length).toBeGreaterThan(8);
-  expect(PARTS).toEqual(expect.arrayContaining([...new Set(asked.map(({ name }) => name))]));
+  // `--only facts` measures this one in a whole service.
+  expect([...PARTS, reconcilePrompt.name]).toEqual(expect.arrayContaining([...new Set(asked.map(({ name }) => name))]));
 });
 
 test('no seed draws a row for both tuning and reporting', () => {

@@ -54,7 +54,7 @@ test('a path is a chain between its ends, and none is shorter', () => {
       origin: 'model',
       evidence: [],
     }));
-    const path = shortestPath({ edges } as any, [from], [to]);
+    const path = shortestPath({ edges } as any, [from], [to], new Set());
     let [reached, steps] = [[from] as string[], 0];
     for (; steps < 9 && !reached.includes(to); steps++) {
       reached = [...new Set([...reached, ...pairs.filter((pair) => pair.some((end) => reached.includes(end))).flat()])];

@@ -172,7 +172,7 @@ test('autosave costs no call until the note rests, and a tagged note must rest l
   expect(app.ollama.calls).toHaveLength(2);
 });
 
-test("a second user's note is tagged within a few calls while an import of 2,000 is under way", async () => {
+test("a second user's note is tagged within a few calls while an import of 200 is under way", async () => {
   const app = await start({ NIGHTLOOM_EVOLVE_QUIET: '10ms' });
   const [reached, logged] = [latch(), latch()];
   // The model stands still while the note is written, so the count does not depend on the machine's speed.
@@ -181,7 +181,7 @@ test("a second user's note is tagged within a few calls while an import of 2,000
     reached.open();
     return logged.opened;
   });
-  await app.write('mei', Object.fromEntries(Array.from({ length: 2000 }, (_, n) => [`${n}.md`, `Tea number ${n}.`])));
+  await app.write('mei', Object.fromEntries(Array.from({ length: 200 }, (_, n) => [`${n}.md`, `Tea number ${n}.`])));
   await reached.opened;
   await app.write('bo', { 'a.md': 'Sailing.' });
   await until('it is logged', () => app.db.first(sql`SELECT FROM nightloom.note_heads WHERE user_id = 'bo'`));

@@ -13,8 +13,8 @@ export const WORTH_ASKING = sql`(${QUESTIONS} IS DISTINCT FROM 0
   OR EXISTS (SELECT FROM nightloom.extractions e WHERE e.user_id = c.user_id AND e.chunk_hash = c.hash))`;
 
 /**
- * A user's chunks that have no result from this recipe, weighed by their questions and by the links to their notes. A
- * note that is still being typed waits for `settleMs`.
+ * A user's chunks that have no result from this recipe, the backlog weighed by its questions and by the links to its
+ * notes. Of fresh writes the newest goes first. A note that is still being typed waits for `settleMs`.
  */
 export function unextractedChunks(
   user: string | null,
@@ -26,7 +26,8 @@ export function unextractedChunks(
   return sql`
     SELECT DISTINCT ON (c.hash) ${user}::text AS user_id, c.hash AS item, n.id AS note_id, n.fresh,
       n.written_at AS since, n.updated_at AS dated,
-      coalesce(${QUESTIONS}, 1) * (SELECT 1 + count(*) FROM nightloom.graph_links WHERE target_id = n.id) AS weight,
+      CASE WHEN NOT n.fresh THEN
+        coalesce(${QUESTIONS}, 1) * (SELECT 1 + count(*) FROM nightloom.graph_links WHERE target_id = n.id) END AS weight,
       CASE WHEN n.written_at > ${begunAt} THEN n.written_at + ${milliseconds(settleMs)} END AS not_before
     FROM nightloom.note_chunks c JOIN nightloom.eligible_notes n ON n.id = c.note_id
     WHERE c.user_id = ${user} AND n.user_id = ${user} AND ${which} AND NOT EXISTS (

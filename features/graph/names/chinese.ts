@@ -119,3 +119,9 @@ function listedWith(names: Span[], words: Word[]): Span[] {
 function isGivenName({ word, tag }: Word): boolean {
   return word.length <= 2 && /^(?:n|x|.g)/.test(tag) && meanOf('named', word) >= 0.3 && !GLUE.test(word);
 }
+
+const CALLED = /(?<=名字?叫做?|名为|取名为?)(?![做为])\p{sc=Han}{2,4}?(?=[。，；、！的]|$)/gmu;
+
+/** What a text says that something is called, however common the word. */
+export const calledIn = (text: string): Span[] =>
+  Array.from(text.matchAll(CALLED), ({ 0: name, index }) => ({ start: index, end: index + name.length }));

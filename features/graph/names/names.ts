@@ -1,7 +1,7 @@
 import { fold } from '../../../platform/text/fold.ts';
 import { type ExtractedEntity, entityKey, type FoundBy, GENERIC_KIND } from '../extraction/extraction.ts';
 import { borrowedIn, capitalisedIn } from './capitalised.ts';
-import { chineseNamesIn } from './chinese.ts';
+import { calledIn, chineseNamesIn } from './chinese.ts';
 import { chineseWords } from './chinese-words.ts';
 import { isEnglishWord, isOtherLanguage } from './english-words.ts';
 import { isEntityName } from './entity-names.ts';
@@ -58,7 +58,7 @@ export function mentionsIn(chunk: string): Mention[] {
       return !isInTitle || !textOf(span).split(' ').some(isEnglishWord);
     });
     const sure = capitalised.filter(({ doubtful }) => !doubtful);
-    add('name', [...sure, ...chineseNamesIn(words), ...(words.length > 0 ? borrowedIn(seen) : [])]);
+    add('name', [...sure, ...calledIn(seen), ...chineseNamesIn(words), ...(words.length > 0 ? borrowedIn(seen) : [])]);
     add('phrase', keyPhrasesIn(seen, words));
 
     const find = mentions.length > 0 ? mentionFinder(seen) : () => [];

@@ -78,6 +78,6 @@ test("a server's log is moved aside once it passes 5 MB", async () => {
   const log = await openServerLog(path);
   const output = await log.follow();
   writeFileSync(log.fd, 'fresh');
-  await log.close();
   expect([await output(), readFileSync(`${path}.1`).length]).toEqual(['fresh', 6 << 20]);
+  await log.close();
 });

@@ -1,68 +1,44 @@
 import { Fragment } from 'preact';
-import { useEffect, useRef } from 'preact/hooks';
-import { act, api, notice, offline, session, useLoad } from './api.ts';
-import { Action, Advice, Await } from './parts/controls.tsx';
+import { useEffect, useRef, useState } from 'preact/hooks';
+import { act } from './actions.ts';
+import { api, outage, session } from './api.ts';
+import { useLoad } from './load.ts';
+import { Action, Await } from './parts/controls.tsx';
+import { Messages } from './parts/messages.tsx';
 import { Downloads } from './parts/model.tsx';
 import { Welcome } from './parts/welcome.tsx';
 import { amend, go, href, place } from './place.ts';
 import type { Reader } from './reader.ts';
 import { preference } from './state.ts';
+import { Entities } from './views/entities.tsx';
 import { Findings } from './views/findings.tsx';
 import { Graph } from './views/graph.tsx';
 import { Jobs } from './views/jobs.tsx';
 import { Morning } from './views/morning.tsx';
 import { Notes } from './views/notes.tsx';
+import { SearchBox } from './views/search-box.tsx';
 import { Settings } from './views/settings.tsx';
 import { SignIn, signIn } from './views/sign-in.tsx';
+import { Users } from './views/users.tsx';
 import { languageChoice, type Phrase, speak, t } from './words.ts';
 
-const NOTICE_MS = 5000;
-const VIEWS = { '': Morning, graph: Graph, notes: Notes, findings: Findings, settings: Settings };
+const VIEWS = { '': Morning, graph: Graph, notes: Notes, entities: Entities, findings: Findings, settings: Settings };
 const TABS: [view: string, name: Phrase][] = [
   ['', 'Morning'],
   ['graph', 'Graph'],
   ['notes', 'Notes'],
+  ['entities', 'Entities'],
   ['jobs', 'Jobs'],
   ['settings', 'Settings'],
 ];
 
 const lastUser = preference('user');
 
-function Messages() {
-  const [lost, said] = [offline.use(), notice.use()];
-  useEffect(() => {
-    const timer = said && !said.failed ? setTimeout(() => notice.set(null), NOTICE_MS) : undefined;
-    return () => clearTimeout(timer);
-  }, [said]);
-  return (
-    <div class="messages" role="status">
-      {lost && (
-        <p class="failed">
-          <span>
-            <Advice>
-              {t('The connection is lost. If Nightloom has stopped, run `npm start`. This page keeps trying.')}
-            </Advice>
-          </span>
-        </p>
-      )}
-      {said && (
-        <p class={said.failed ? 'failed' : undefined}>
-          <span>{said.text}</span>
-          <button type="button" class="plain" onClick={() => notice.set(null)}>
-            {t('Close')}
-          </button>
-        </p>
-      )}
-    </div>
-  );
-}
-
 function useReader(own: string | null) {
   const asked = place.use().query.user;
   const users = useLoad(
     async (signal) => (own ? [] : (await api.get('/v1/users', { query: { limit: 1000 }, signal })).items),
     [own],
-    { everyMs: 10_000 },
   );
   const ids = users.data?.map(({ id }) => id);
   const user = own ?? asked ?? ids?.find((id) => id === lastUser.get()) ?? ids?.[0];
@@ -79,7 +55,6 @@ function useReader(own: string | null) {
       return { user, operator: own === null, profile, overview };
     },
     [user ?? ids],
-    { everyMs: 15_000 },
   );
   const choices = [...new Set([...(ids ?? []), ...(user ? [user] : [])])];
   return { user, choices, reader: { ...reader, error: reader.error ?? users.error } };
@@ -90,7 +65,8 @@ function Shell({ own }: { own: string | null }) {
   const { user, choices, reader } = useReader(own);
   const main = useRef<HTMLElement>(null);
   languageChoice.use();
-  speak({ language: reader.data?.profile.language, timezone: reader.data?.overview.timezone });
+  // The operator reads in their own language, whoever's notes they look at.
+  speak({ language: own && reader.data?.profile.language, timezone: reader.data?.overview.timezone });
 
   const tabs = TABS.filter(([each]) => each !== 'jobs' || !own);
   const [tab, name] = tabs.find(([each]) => each === (view === 'findings' ? 'notes' : view)) ?? ['', 'Morning'];
@@ -99,7 +75,6 @@ function Shell({ own }: { own: string | null }) {
   useEffect(() => {
     document.title = title;
   }, [title]);
-  useEffect(() => scrollTo(0, 0), [view]);
   const signOut = () => api.delete('/v1/session').then(() => session.set({ role: null, user: null }));
 
   return (
@@ -116,6 +91,7 @@ function Shell({ own }: { own: string | null }) {
             </a>
           ))}
         </nav>
+        {user && <SearchBox key={user} user={user} />}
         <div class="who">
           {choices.length > 1 ? (
             <select
@@ -138,7 +114,13 @@ function Shell({ own }: { own: string | null }) {
       <Downloads />
       <main ref={main} tabIndex={-1} class={`view-${tab || 'morning'}`}>
         <Fragment key={user}>
-          {tab === 'jobs' ? <Jobs /> : <Await of={reader}>{(data) => (data ? <View {...data} /> : <Welcome />)}</Await>}
+          {tab === 'jobs' ? (
+            <Jobs />
+          ) : (
+            <Await of={reader}>
+              {(data) => (data ? <View {...data} /> : tab === 'settings' ? <Users /> : <Welcome />)}
+            </Await>
+          )}
         </Fragment>
       </main>
     </>
@@ -146,20 +128,17 @@ function Shell({ own }: { own: string | null }) {
 }
 
 export function App() {
-  const [who, secret] = [session.use(), place.use().query['sign-in']];
-  const known = useLoad(async () => {
-    if (session.get() || secret) return;
-    session.set(await api.get('/v1/session'));
-  }, []);
+  const [who, lost, secret] = [session.use(), outage.use(), place.use().query['sign-in']];
+  const [entering, setEntering] = useState(Boolean(secret));
   useEffect(() => {
     if (!secret) return;
-    act(() => signIn(secret)).then(known.reload);
+    act(() => signIn(secret)).then(() => setEntering(false));
     amend({ 'sign-in': undefined });
   }, [secret]);
   if (!who?.role) speak();
   return (
     <>
-      {who?.role ? <Shell key={who.user} own={who.user} /> : (who || known.error) && <SignIn />}
+      {!entering && (who?.role ? <Shell key={who.user} own={who.user} /> : (who || lost) && <SignIn />)}
       <Messages />
     </>
   );

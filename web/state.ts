@@ -12,6 +12,7 @@ export function cell<T>(value: T): Cell<T> {
   return {
     get: () => value,
     set(next) {
+      if (next === value) return;
       value = next;
       for (const listener of [...listeners]) listener();
     },

@@ -37,6 +37,22 @@ export const named = (names: Record<string, Phrase>, name: string) =>
 export const formatDate = (at: string | Date, options: Intl.DateTimeFormatOptions) =>
   new Date(at).toLocaleString(locale, { timeZone, ...options });
 
+/** For a day without a time, such as `2026-03-02`. */
+export const dayText = (day: Date | string, options: Intl.DateTimeFormatOptions) =>
+  formatDate(day, { timeZone: 'UTC', ...options });
+
+export const dateOf = (at: string) => formatDate(at, { dateStyle: 'medium' });
+
+/** A day, a week or a month, such as `2026-W52`, as its dates. */
+export function periodText(period: string): string {
+  const [, year, week] = /^(\d{4})-W(\d\d)$/.exec(period) ?? [];
+  if (!week) return dayText(period, period.length > 7 ? { dateStyle: 'long' } : { year: 'numeric', month: 'long' });
+  // The first week is the one with 4 January in it.
+  const monday = 7 * Number(week) - 3 - ((new Date(`${year}-01-04`).getUTCDay() + 6) % 7);
+  const day = (after: number) => Date.UTC(Number(year), 0, monday + after);
+  return new Intl.DateTimeFormat(locale, { timeZone: 'UTC', dateStyle: 'long' }).formatRange(day(0), day(6));
+}
+
 /** Today in the user's zone, as `2026-03-02`. */
 export const today = () => new Date().toLocaleDateString('sv', { timeZone });
 

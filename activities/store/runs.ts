@@ -16,6 +16,8 @@ export interface Run {
   job: string;
   user: string | null;
   workflow_id: string;
+  /** Temporal's run id. */
+  execution: string | null;
   triggers: Trigger[];
   since: string | null;
   seq: number;
@@ -30,7 +32,7 @@ export interface Run {
   reason: string | null;
 }
 
-const COLUMNS = sql`id, key, job, user_id AS "user", workflow_id, triggers, since::text, seq, started_at, finished_at,
+const COLUMNS = sql`id, key, job, user_id AS "user", workflow_id, execution, triggers, since::text, seq, started_at, finished_at,
   outcome, processed, failed, rescued, counts, code, reason`;
 const PRUNED_AT_ONCE = 1000;
 
@@ -71,7 +73,7 @@ function forgetItems(tx: Queryable, ended: Sql): Promise<number> {
 /** A workflow has one run at a time, so an earlier one that is still open was terminated. */
 export async function openRun(
   tx: Queryable,
-  run: Pick<Run, 'key' | 'job' | 'user' | 'workflow_id' | 'triggers' | 'since'>,
+  run: Pick<Run, 'key' | 'job' | 'user' | 'workflow_id' | 'execution' | 'triggers' | 'since'>,
 ): Promise<Run> {
   const terminated = sql`
     UPDATE nightloom.job_runs SET finished_at = clock_timestamp(), outcome = 'failed', code = 'terminated',
@@ -79,8 +81,9 @@ export async function openRun(
     WHERE workflow_id = ${run.workflow_id} AND finished_at IS NULL AND key <> ${run.key} RETURNING id`;
   await forgetItems(tx, terminated);
   return tx.one(sql`
-    INSERT INTO nightloom.job_runs (key, job, user_id, workflow_id, triggers, since, seq)
-    VALUES (${run.key}, ${run.job}, ${run.user}, ${run.workflow_id}, ${run.triggers}, ${run.since}, ${LOG_END})
+    INSERT INTO nightloom.job_runs (key, job, user_id, workflow_id, execution, triggers, since, seq)
+    VALUES (${run.key}, ${run.job}, ${run.user}, ${run.workflow_id}, ${run.execution}, ${run.triggers}, ${run.since},
+      ${LOG_END})
     ON CONFLICT (key) DO UPDATE SET key = excluded.key RETURNING ${COLUMNS}`);
 }
 

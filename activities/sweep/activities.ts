@@ -31,6 +31,7 @@ const CLOCK_SKEW_MS = 2 * SECOND;
 export const LAST_PAGE: Page = { items: [], more: false, halt: null };
 
 export const workflowId = () => activityInfo().workflowExecution?.workflowId ?? '';
+export const execution = () => activityInfo().workflowExecution?.runId ?? null;
 
 export async function isHeld({ dispatcher }: Services, job: Job, triggers: Trigger[]): Promise<boolean> {
   if (triggers.some((trigger) => NEVER_HELD.includes(trigger))) return false;
@@ -72,7 +73,15 @@ export function sweepActivities(services: Services, job: Job, { ticks }: { ticks
       const run = await db.transaction(async (tx) => {
         const begun = await findRun(tx, { key });
         if (begun) return begun;
-        const opened = await openRun(tx, { key, job: job.name, user, workflow_id: workflowId(), triggers, since });
+        const opened = await openRun(tx, {
+          key,
+          job: job.name,
+          user,
+          workflow_id: workflowId(),
+          execution: execution(),
+          triggers,
+          since,
+        });
         const sentBefore = unwokenAt === null ? null : new Date(unwokenAt - CLOCK_SKEW_MS);
         if (job.triggers.append && user === null)
           await addCounts(tx, opened.id, { rescued: await hearAppends(tx, job.name, sentBefore) });
@@ -118,7 +127,15 @@ export function sweepActivities(services: Services, job: Job, { ticks }: { ticks
     if (isOutage(error)) throw error;
     const [triggers, user] = [request.triggers, request.user ?? null];
     const halt = { outcome: 'failed', code: codeOf(error) ?? 'error' } as const;
-    const { id } = await openRun(db, { key, job: job.name, user, workflow_id: workflowId(), triggers, since: null });
+    const { id } = await openRun(db, {
+      key,
+      job: job.name,
+      user,
+      workflow_id: workflowId(),
+      execution: execution(),
+      triggers,
+      since: null,
+    });
     await explainRun(db, id, halt.code, storable(messageOf(error)));
     return endRun(services, job, job.steps, { runId: id, halt, setbacks });
   }

@@ -38,7 +38,7 @@ export function credentials(db: Queryable, operatorToken: string) {
 
     /** Signs in as this user alone. It stands for a token of its own, so that revoking that token ends it. */
     async userLink(url: string, user: string): Promise<string> {
-      const { id } = await createToken({ db }, user);
+      const { id } = await createToken({ db }, user, 'nightloom page');
       return linkFor({ tokenId: id, user }, url, user);
     },
   };

@@ -11,10 +11,10 @@ export function hashToken(token: string): string {
   return createHash('sha256').update(token).digest('hex');
 }
 
-export async function createToken(services: { db: Queryable }, user: string) {
+export async function createToken(services: { db: Queryable }, user: string, name: string | null = null) {
   await requireUser(services, user);
   const token = `nl_${randomBytes(32).toString('base64url')}`;
-  return { ...(await store.addToken(services.db, user, hashToken(token))), token };
+  return { ...(await store.addToken(services.db, user, hashToken(token), name)), token };
 }
 
 export async function listTokens(services: Services, user: string, query: ListQuery) {

@@ -1,3 +1,4 @@
+import { fileStem } from '../../platform/markdown/link-names.ts';
 import type { Digest, DigestKind, Facts, Section } from './digest.ts';
 
 const notes = (amount: number) => `${amount} note${amount === 1 ? '' : 's'}`;
@@ -86,6 +87,9 @@ export function wikilink(key: string): string {
   const linkable = key === oneLine(key) && !/[[\]|#^<`\\]|%%|:\/\//.test(key);
   return linkable ? `[[${key.replace(/(?<=[^/])\.md$/i, '')}]]` : `(${literal(key)})`;
 }
+
+/** A Markdown link, which spells any key exactly. */
+export const keyLink = (key: string) => `[${literal(fileStem(key))}](<${encodeURIComponent(key)}>)`;
 
 function gaps({ facts: { leftOut, missingParts }, untranslated }: Digest, words: Words): string[] {
   return [

@@ -7,7 +7,7 @@ import { idPlace, type ListQuery, readList } from '../../platform/pagination.ts'
 import { Problem } from '../../platform/problem.ts';
 import { calendarDay } from '../../platform/time/periods.ts';
 import { withChanges } from './changes.ts';
-import { digestSummary } from './digest-text.ts';
+import { digestSummary, keyLink, wikilink } from './digest-text.ts';
 import { holdFolder, wakeDigestFiles } from './files/files-store.ts';
 import { canonicalPath, claimFolder } from './files/folder.ts';
 import { activeFolder, folderOwner, setFolder, vaultAt } from './files/folders-store.ts';
@@ -20,7 +20,11 @@ export const PERIOD_FORMS = 'a period such as 2026-03-02, 2026-W10 or 2026-03';
 const place = z.object({ lastDay: calendarDay, id: idPlace });
 
 /** Newest first. One that rests on a note that cannot be parsed in time is left out: it may have become `index_only`. */
-export async function listDigests(services: Services, user: string, query: ListQuery & store.DigestFilter) {
+export async function listDigests(
+  services: Services,
+  user: string,
+  query: ListQuery & store.DigestFilter & { exact_links?: boolean },
+) {
   await requireUser(services, user);
   await settle(services, { user });
   const read = (after: z.infer<typeof place> | undefined, limit: number) =>
@@ -30,7 +34,7 @@ export async function listDigests(services: Services, user: string, query: ListQ
     items: items.map((digest) => ({
       kind: digest.kind,
       period: digest.period,
-      body: store.textOf(digest),
+      body: store.textOf(digest, query.exact_links ? keyLink : wikilink),
       summary: digestSummary(withChanges(digest.result, digest.changes)),
       notes: digest.notes.filter((note) => note.read).map(({ key }) => key),
       memory_count: digest.result.facts.notes,

@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { DIGEST_KINDS } from '../../platform/time/periods.ts';
-import { listOf, listQuery, type Routes, USER, userParams } from '../route.ts';
+import { flag, listOf, listQuery, type Routes, USER, userParams } from '../route.ts';
 import type { DigestKind } from './digest.ts';
 import { listDigests, PERIOD, PERIOD_FORMS } from './operations.ts';
 
@@ -32,7 +32,11 @@ export const digestRoutes: Routes = (app, services) => {
         tags: ['digests'],
         summary: 'List reviews and summaries, newest first',
         params: userParams,
-        querystring: listQuery.extend({ kind: digestKind.optional(), period: period.optional() }),
+        querystring: listQuery.extend({
+          kind: digestKind.optional(),
+          period: period.optional(),
+          exact_links: flag.describe('Cite by Markdown links to URL-encoded keys, in place of wikilinks.'),
+        }),
         response: { 200: listOf(digest) },
       },
     },

@@ -37,9 +37,9 @@ export const AS_SHOWN = sql`d.id, d.kind, d.period, to_char(d.last_day, 'YYYY-MM
     FROM nightloom.digest_notes s JOIN nightloom.notes n ON n.id = s.note_id WHERE s.digest_id = d.id) AS notes`;
 
 /** Citations are wikilinks to the notes' present keys. */
-export function textOf({ kind, period, result, notes, changes }: ShownDigest): string {
-  const links = new Map(notes.map(({ id, key }) => [id, wikilink(key)]));
-  for (const { byId, by } of changes) if (byId && by.note) links.set(byId, wikilink(by.note));
+export function textOf({ kind, period, result, notes, changes }: ShownDigest, link = wikilink): string {
+  const links = new Map(notes.map(({ id, key }) => [id, link(key)]));
+  for (const { byId, by } of changes) if (byId && by.note) links.set(byId, link(by.note));
   return digestText(kind, period, withChanges(result, changes), (id) => links.get(id) ?? '');
 }
 

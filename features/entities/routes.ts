@@ -116,10 +116,7 @@ export const entityRoutes: Routes = (app, services) => {
 
   app.post(
     `${USER}/entity-proposals/:id/dismiss`,
-    { schema: { tags, summary: 'Dismiss a proposal for good', params: proposalParams, response: { 204: noContent } } },
-    async ({ params }, reply) => {
-      await entities.dismissProposal(services, params.user, params.id);
-      return reply.code(204).send();
-    },
+    { schema: { ...correcting, summary: 'Dismiss a proposal', params: proposalParams } },
+    ({ params }) => entities.dismissProposal(services, params.user, params.id),
   );
 };

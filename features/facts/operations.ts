@@ -19,9 +19,9 @@ export async function listReplacements(services: Services, user: string, { note,
   return readList(page, idPlace, read, ({ id }) => id);
 }
 
-export async function undoReplacement({ db }: Services, user: string, id: number): Promise<void> {
+export async function undoReplacement({ db }: Services, user: string, id: number, undone = true): Promise<void> {
   await requireUser({ db }, user);
-  if (await store.undoReplacement(db, user, id)) return;
+  if (await store.undoReplacement(db, user, id, undone)) return;
   throw new Problem(
     'not_found',
     `${JSON.stringify(user)} has no replacement ${id}. One of its notes may have changed.`,

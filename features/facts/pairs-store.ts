@@ -90,11 +90,14 @@ export async function findReplacements(db: Queryable, user: string, quotes: { no
 }
 
 /** False when the user has no such mark. It may be repeated. */
-export async function undoReplacement(db: Queryable, user: string, id: number): Promise<boolean> {
+export async function undoReplacement(db: Queryable, user: string, id: number, undone: boolean): Promise<boolean> {
+  const change = undone
+    ? sql`INSERT INTO nightloom.undone_replacements TABLE mark ON CONFLICT DO NOTHING`
+    : sql`DELETE FROM nightloom.undone_replacements WHERE (user_id, earlier_hash, later_hash) IN (TABLE mark)`;
   const found = await db.first(sql`
     WITH mark AS (
       SELECT user_id, earlier_hash, later_hash FROM nightloom.standing_pairs WHERE user_id = ${user} AND id = ${id} AND conflicting
-    ), undone AS (INSERT INTO nightloom.undone_replacements TABLE mark ON CONFLICT DO NOTHING)
+    ), changed AS (${change})
     SELECT FROM mark`);
   return found !== undefined;
 }

@@ -76,19 +76,17 @@ export const factRoutes: Routes = (app, services) => {
     ({ params, query }) => listHistory(services, params.user, params.key, query),
   );
 
-  app.post(
-    `${USER}/replacements/:id/undo`,
-    {
-      schema: {
-        tags,
-        summary: 'Say that both facts hold, for good',
-        params: userParams.extend({ id: rowId }),
-        response: { 204: noContent },
+  for (const [verb, undone, summary] of [
+    ['undo', true, 'Say that both facts hold'],
+    ['restore', false, 'Let a replacement that was undone stand again'],
+  ] as const) {
+    app.post(
+      `${USER}/replacements/:id/${verb}`,
+      { schema: { tags, summary, params: userParams.extend({ id: rowId }), response: { 204: noContent } } },
+      async ({ params }, reply) => {
+        await undoReplacement(services, params.user, params.id, undone);
+        return reply.code(204).send();
       },
-    },
-    async ({ params }, reply) => {
-      await undoReplacement(services, params.user, params.id);
-      return reply.code(204).send();
-    },
-  );
+    );
+  }
 };

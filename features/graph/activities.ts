@@ -2,7 +2,7 @@ import { cancellationSignal } from '@temporalio/activity';
 import type { Job } from '../../activities/job.ts';
 import type { Services } from '../../activities/services.ts';
 import { explainRun, findRun, openRun, type Run } from '../../activities/store/runs.ts';
-import { isHeld, LAST_PAGE } from '../../activities/sweep/activities.ts';
+import { execution, isHeld, LAST_PAGE } from '../../activities/sweep/activities.ts';
 import { endRun, NO_RUN } from '../../activities/sweep/ending.ts';
 import { gateLimits, nextPage } from '../../activities/sweep/pages.ts';
 import { backlogOf, scopeOf } from '../../activities/worklist.ts';
@@ -62,7 +62,7 @@ export function graphActivities(services: Services, job: Job): GraphActivities {
       const workflow_id = userWorkflowId(job.name, user);
       const run = await db.transaction(async (tx) => {
         await ensureGraphState(tx, user);
-        return openRun(tx, { key, job: job.name, user, workflow_id, triggers, since: null });
+        return openRun(tx, { key, job: job.name, user, workflow_id, execution: execution(), triggers, since: null });
       });
       const publishEveryMs = Math.min(LONGEST_BETWEEN_PUBLISHING_MS, settings.evolve.quietMs);
       return { runId: run.id, gate: gateLimits(settings), publishEveryMs };

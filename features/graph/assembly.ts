@@ -81,6 +81,11 @@ export function assembleGraph({ notes, links, facts, mentions, entities, communi
     support({ ...fact, source: source.id, target: target.id }, note, fact.quote);
   }
 
+  for (const { node, aliases } of shown.values()) {
+    const named = nodes.get(node);
+    if (named && aliases.length > 0) named.aliases = aliases;
+  }
+
   const sortedNodes = [...nodes.values()].sort((a, b) => byText(a.id, b.id));
   const sorted = [...edges].sort(([a], [b]) => byText(a, b)).map(([, edge]) => edge);
   for (const { evidence } of sorted) evidence.sort((a, b) => byText(a.note, b.note));

@@ -10,6 +10,8 @@ export interface GraphNode {
   key?: string;
   /** The entity that it is. A note is the entity that it is about. */
   entity?: number;
+  /** Its entity's other names, if it has any. */
+  aliases?: string[];
   /** Only an entity's node says how it was found. */
   found_by?: FoundBy[];
 }

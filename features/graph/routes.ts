@@ -13,6 +13,7 @@ const node = z.object({
   community: z.int().nullable(),
   key: z.string().optional(),
   entity: z.int().optional(),
+  aliases: z.array(z.string()).optional(),
   found_by: z.array(z.enum(FOUND_BY)).optional(),
 });
 const edge = z.object({

@@ -9,7 +9,13 @@ const note = z.object({ key: z.string(), title: z.string().nullable() });
 const surroundings = z.object({
   node: z.string().describe('Its id in the graph.'),
   file: z.string().nullable().describe("The full path of a vault's note."),
-  links: z.array(note.extend({ target: z.string().describe('As it is written.') })),
+  links: z.array(
+    note.extend({
+      target: z.string().describe('As it is written.'),
+      name: z.string().describe('The same for all spellings.'),
+    }),
+  ),
+  attachments: z.array(z.string()).describe('The names of its links to files that exist and are no notes.'),
   backlinks: z.array(note.extend({ quote: z.string() })),
   entities: z.array(z.object({ id: z.string(), label: z.string(), kind: z.string(), entity: z.int() })),
 });
@@ -36,7 +42,9 @@ export const surroundingRoutes: Routes = (app, services) => {
         summary: "The note that a digest's wikilink means",
         params: userParams,
         querystring: z.object({ name: noteKey.describe('What stands between the brackets.') }),
-        response: { 200: z.object({ key: z.string() }) },
+        response: {
+          200: z.object({ key: z.string(), others: z.array(z.string()).describe('It may mean these too.') }),
+        },
       },
     },
     ({ params, query }) => findCited(services, params.user, query.name),

@@ -9,9 +9,19 @@ export function findNote(db: Queryable, user: string, key: string) {
 }
 
 export function linksFrom(db: Queryable, id: number) {
-  return db.rows<{ target: string; key: string; title: string | null }>(sql`
-    SELECT DISTINCT l.target, n.key, n.title FROM nightloom.resolved_links l JOIN nightloom.shown_notes n ON n.id = l.target_id
-    WHERE l.note_id = ${id} AND l.target_id <> ${id} ORDER BY n.key, l.target LIMIT ${MOST_AROUND}`);
+  return db.rows<{ target: string; name: string; key: string; title: string | null }>(sql`
+    SELECT DISTINCT l.target, l.name, n.key, n.title
+    FROM nightloom.resolved_links l JOIN nightloom.shown_notes n ON n.id = l.target_id
+    WHERE l.note_id = ${id} AND l.name <> '' ORDER BY n.key, l.target LIMIT ${MOST_AROUND}`);
+}
+
+/** The names by which it links to files that are no notes. */
+export async function attachmentsOf(db: Queryable, user: string, id: number): Promise<string[]> {
+  const links = await db.rows<{ name: string }>(sql`
+    SELECT DISTINCT l.name FROM nightloom.note_links l WHERE l.note_id = ${id} AND EXISTS (
+      SELECT FROM nightloom.attachments WHERE user_id = ${user} AND names && ARRAY[l.name, l.beside_path])
+    LIMIT ${MOST_AROUND}`);
+  return links.map(({ name }) => name);
 }
 
 /** Only the links that use one of the note's names are resolved. */
@@ -41,8 +51,8 @@ export async function entitiesOf(db: Queryable, user: string, id: number) {
     .sort((a, b) => a.label.localeCompare(b.label));
 }
 
-export function noteAtAny(db: Queryable, user: string, keys: string[]) {
-  return db.first<{ key: string }>(sql`
+export function notesAtAny(db: Queryable, user: string, keys: string[]) {
+  return db.rows<{ key: string }>(sql`
     SELECT key FROM nightloom.notes WHERE user_id = ${user} AND key = ANY (${keys}::text[])
-    ORDER BY array_position(${keys}::text[], key) LIMIT 1`);
+    ORDER BY array_position(${keys}::text[], key)`);
 }

@@ -4,7 +4,7 @@ import { vaultFileOf } from '../../platform/db/source-notes.ts';
 import { requireUser } from '../../platform/db/users.ts';
 import { noSuchNote } from '../notes/index.ts';
 import { noteNode } from './facts.ts';
-import { entitiesOf, findNote, linksFrom, linksTo, noteAtAny } from './surroundings-store.ts';
+import { attachmentsOf, entitiesOf, findNote, linksFrom, linksTo, notesAtAny } from './surroundings-store.ts';
 
 export async function readSurroundings(services: Services, user: string, key: string) {
   await requireUser(services, user);
@@ -16,6 +16,7 @@ export async function readSurroundings(services: Services, user: string, key: st
       node: noteNode(note.id),
       file: (await vaultFileOf(tx, note.source, key)) ?? null,
       links: await linksFrom(tx, note.id),
+      attachments: await attachmentsOf(tx, user, note.id),
       backlinks: await linksTo(tx, user, note.id),
       entities: await entitiesOf(tx, user, note.id),
     };
@@ -25,11 +26,11 @@ export async function readSurroundings(services: Services, user: string, key: st
 /** A digest cites a note by its key without `.md`. */
 export async function findCited(services: Services, user: string, name: string) {
   await requireUser(services, user);
-  const note = await noteAtAny(
+  const [note, ...others] = await notesAtAny(
     services.db,
     user,
     ['.md', '', '.MD', '.Md', '.mD'].map((end) => name + end),
   );
   if (!note) throw noSuchNote(name);
-  return note;
+  return { key: note.key, others: others.map(({ key }) => key) };
 }

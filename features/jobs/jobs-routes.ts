@@ -28,6 +28,7 @@ const run = z.object({
   job: z.string(),
   user: z.string().nullable(),
   workflow_id: z.string(),
+  execution: z.string().nullable().describe("Temporal's run id of the workflow that began it."),
   triggers: z.array(z.string()),
   since: z.string().nullable(),
   started_at: z.date(),

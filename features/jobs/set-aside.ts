@@ -25,8 +25,9 @@ export async function retrySetAsideItems(services: Services, filter: FailureFilt
     for (const job of services.jobs) {
       const users = released.filter((item) => item.job === job.name).map((item) => item.user);
       if (users.length === 0) continue;
+      // A user's own workflow would else sit out its quiet time and its least interval first.
       for (const user of new Set([null, ...(job.keyed?.perUser ? users.sort() : [])])) {
-        await oweWakeup(tx, job.name, 'retry', user);
+        await oweWakeup(tx, job.name, user === null ? 'retry' : 'request', user);
       }
     }
     return released.length;

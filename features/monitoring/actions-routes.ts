@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { listOf, listQuery, noContent, noteParams, type Routes, time, USER, userParams } from '../route.ts';
-import { listActions, removeAutoTitle } from './actions.ts';
+import { allowAutoTitle, listActions } from './actions.ts';
 import { ACTION_KINDS } from './actions-store.ts';
 
 const tags = ['notes'];
@@ -30,19 +30,18 @@ export const actionRoutes: Routes = (app, services) => {
     ({ params, query }) => listActions(services, params.user, query),
   );
 
-  app.delete(
-    `${USER}/notes/:key/title`,
-    {
-      schema: {
-        tags,
-        summary: 'Take an automatic title off a note for good',
-        params: noteParams,
-        response: { 204: noContent },
+  for (const [method, path, allowed, summary] of [
+    ['DELETE', '', false, 'Take an automatic title off a note, and give it no other'],
+    ['POST', '/restore', true, 'Let a note be given a title again'],
+  ] as const) {
+    app.route({
+      method,
+      url: `${USER}/notes/:key/title${path}`,
+      schema: { tags, summary, params: noteParams, response: { 204: noContent } },
+      async handler({ params }, reply) {
+        await allowAutoTitle(services, params.user, params.key, allowed);
+        return reply.code(204).send();
       },
-    },
-    async ({ params }, reply) => {
-      await removeAutoTitle(services, params.user, params.key);
-      return reply.code(204).send();
-    },
-  );
+    });
+  }
 };

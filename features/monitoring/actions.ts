@@ -7,7 +7,7 @@ import { Problem } from '../../platform/problem.ts';
 import { type DayOrTime, instantOf, usableZone } from '../../platform/time/periods.ts';
 import { DAY } from '../../workflows/rules/duration.ts';
 import { noSuchNote } from '../notes/index.ts';
-import { removeTitle } from '../tags-titles/index.ts';
+import { allowTitle, removeTitle } from '../tags-titles/index.ts';
 import * as store from './actions-store.ts';
 
 type Query = ListQuery & { kind: store.ActionKind; since?: DayOrTime | undefined };
@@ -24,12 +24,20 @@ export async function listActions({ db, settings }: Services, user: string, quer
 }
 
 /** It leaves the note's text alone, so it suits a note from any source. */
-export async function removeAutoTitle({ db, nudge }: Services, user: string, key: string): Promise<void> {
+export async function allowAutoTitle(
+  { db, nudge }: Services,
+  user: string,
+  key: string,
+  allowed: boolean,
+): Promise<void> {
   await requireUser({ db }, user);
   await db.transaction(async (tx) => {
     const id = await holdNoteAt(tx, user, key);
     if (id === undefined) throw noSuchNote(key);
-    if (!(await removeTitle(tx, id))) throw new Problem('not_found', `No job gave ${JSON.stringify(key)} a title.`);
+    if (!(await (allowed ? allowTitle : removeTitle)(tx, id))) {
+      const name = JSON.stringify(key);
+      throw new Problem('not_found', allowed ? `No title was taken off ${name}.` : `No job gave ${name} a title.`);
+    }
     await touchNote(tx, id);
   });
   nudge();

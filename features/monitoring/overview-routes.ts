@@ -4,7 +4,7 @@ import { digestKind } from '../digests/index.ts';
 import { listOf, noBody, type Routes, USER, userParams } from '../route.ts';
 import { readDownloads } from './downloads.ts';
 import { health, job, lastRun } from './health/routes.ts';
-import { readBuildProgress, readCalendar, readOverview, readUserOverview } from './overview.ts';
+import { readBuildProgress, readCalendar, readOverview, readPulse, readSummary, readUserOverview } from './overview.ts';
 
 const tags = ['page'];
 const params = userParams;
@@ -32,11 +32,21 @@ const ofAll = z.object({
 const ofUser = z.object({
   timezone: z.string().describe("The user's, else the server's."),
   notes: z.int(),
+  version: z.string().describe('It changes with the notes and the graph.'),
   vaults: z.array(z.object({ folder: z.string(), held: z.string().nullable(), refused: z.int() })),
   model: model.describe("The model of this user's graph."),
+  telegram_bot: z.boolean().describe('The service has one.'),
 });
 
 const progress = z.object({ done: z.int(), left: z.int() });
+const summary = z.object({
+  links: z.int(),
+  tags: z.int(),
+  entities: z.int(),
+  reading: progress.describe('The chunks that the model has read for the graph, and has left.'),
+  unindexed: z.int().describe('What waits for the search index.'),
+});
+const pulse = z.object({ pulse: z.string().describe('While it stays the same, nothing has been written.') });
 const month = z.string().regex(/^(?!0000)\d{4}-(0[1-9]|1[0-2])$/, 'Expected a month such as 2026-03');
 const period = z.object({ kind: digestKind, period: z.string(), first_day: z.string() });
 
@@ -46,6 +56,15 @@ export function overviewRoutes(temporalUiUrl?: string): Routes {
       '/v1/overview',
       { schema: { tags, summary: 'The jobs with their latest runs, and the model', response: { 200: ofAll } } },
       () => readOverview(services, temporalUiUrl),
+    );
+
+    app.get(
+      '/v1/pulse',
+      {
+        config: { access: 'token' },
+        schema: { tags, summary: 'Whether anything may have changed', response: { 200: pulse } },
+      },
+      () => readPulse(services),
     );
 
     app.get(
@@ -77,6 +96,19 @@ export function overviewRoutes(temporalUiUrl?: string): Routes {
       `${USER}/overview`,
       { schema: { tags, summary: "A user's zone, notes, vaults and model", params, response: { 200: ofUser } } },
       ({ params }) => readUserOverview(services, params.user),
+    );
+
+    app.get(
+      `${USER}/summary`,
+      {
+        schema: {
+          tags,
+          summary: 'What has been built from the notes, and what is left',
+          params,
+          response: { 200: summary },
+        },
+      },
+      ({ params }) => readSummary(services, params.user),
     );
 
     app.get(

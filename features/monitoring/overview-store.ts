@@ -19,8 +19,15 @@ export function recentRuns(db: Queryable, jobs: string[], each: number): Promise
 }
 
 export function readHoldings(db: Queryable, user: string) {
-  return db.one<{ notes: number; vaults: { folder: string; held: string | null; refused: number }[] }>(sql`
+  return db.one<{
+    notes: number;
+    version: string;
+    vaults: { folder: string; held: string | null; refused: number }[];
+  }>(sql`
     SELECT (SELECT count(*) FROM nightloom.notes WHERE user_id = ${user}) AS notes,
+      md5(ROW((SELECT seq FROM nightloom.user_heads WHERE user_id = ${user}),
+        (SELECT xmin::text FROM nightloom.graph_states WHERE user_id = ${user}),
+        (SELECT sum(id) FROM nightloom.entity_corrections WHERE user_id = ${user}))::text) AS version,
       ARRAY(SELECT jsonb_build_object('folder', folder, 'held', held,
           'refused', (SELECT count(*) FROM nightloom.vault_problems WHERE vault_id = v.id AND refused))
         FROM nightloom.vaults v WHERE user_id = ${user} ORDER BY id) AS vaults`);
@@ -39,4 +46,18 @@ export async function chunksRead(db: Queryable, workflowId: string): Promise<num
   const run = await db.first<{ processed: number; finished_at: Date | null }>(sql`
     SELECT processed, finished_at FROM nightloom.job_runs WHERE workflow_id = ${workflowId} ORDER BY id DESC LIMIT 1`);
   return run && !run.finished_at ? run.processed : 0;
+}
+
+/** It moves with every transaction that writes, whoever runs it, and reads no table. */
+export async function lastWrite(db: Queryable): Promise<string> {
+  return (await db.one<{ mark: string }>(sql`SELECT pg_current_snapshot()::text AS mark`)).mark;
+}
+
+export function countBuilt(db: Queryable, user: string) {
+  return db.one<{ links: number; tags: number; entities: number; read: number }>(sql`
+    SELECT (SELECT count(*) FROM nightloom.graph_links WHERE user_id = ${user}) AS links,
+      (SELECT count(*) FROM nightloom.tags WHERE user_id = ${user} AND emptied_at IS NULL) AS tags,
+      (SELECT count(*) FROM nightloom.entities WHERE user_id = ${user} AND NOT hidden
+        AND id IN (SELECT entity_id FROM nightloom.entity_mentions WHERE user_id = ${user} AND telling)) AS entities,
+      (SELECT count(DISTINCT chunk_hash) FROM nightloom.extractions WHERE user_id = ${user}) AS read`);
 }

@@ -1,3 +1,4 @@
+import { createHash } from 'node:crypto';
 import { findJob, usesModel } from '../../activities/job.ts';
 import type { Services } from '../../activities/services.ts';
 import { backlogOf } from '../../activities/worklist.ts';
@@ -9,8 +10,10 @@ import { modelOf } from '../../platform/settings.ts';
 import { userWorkflowId } from '../../workflows/contract.ts';
 import { QUERY_LIMIT_MS } from '../../workflows/rules/time-limits.ts';
 import { chosenGraphModel, extractorOf, graphEvolve } from '../graph/index.ts';
+import { searchIndex } from '../search/index.ts';
+import { readDownloads } from './downloads.ts';
 import { readHealth } from './health/report.ts';
-import { chunksRead, digestsOfMonth, readHoldings, recentRuns } from './overview-store.ts';
+import { chunksRead, countBuilt, digestsOfMonth, lastWrite, readHoldings, recentRuns } from './overview-store.ts';
 
 const RUNS_SHOWN = 30;
 
@@ -39,6 +42,7 @@ export async function readUserOverview(services: Services, user: string) {
     timezone: timezone ?? settings.timezone,
     ...(await readHoldings(db, user)),
     model: await readModel(services, model),
+    telegram_bot: Boolean(settings.telegram.token),
   };
 }
 
@@ -68,6 +72,18 @@ export async function readBuildProgress(services: Services, user: string) {
     explicit: true,
   });
   return { done: await chunksRead(services.db, userWorkflowId(graphEvolve.name, user)), left: owed.items };
+}
+
+export async function readSummary(services: Services, user: string) {
+  const { left } = await readBuildProgress(services, user);
+  const { read, ...built } = await countBuilt(services.db, user);
+  const unindexed = await backlogOf(services, searchIndex, searchIndex.steps, { user, since: null, explicit: false });
+  return { ...built, reading: { done: read, left }, unindexed: unindexed.items };
+}
+
+export async function readPulse({ db, settings }: Services) {
+  const state = JSON.stringify([await lastWrite(db), await readDownloads(settings)]);
+  return { pulse: createHash('sha256').update(state).digest('base64url') };
 }
 
 export async function readCalendar(services: Services, user: string, month: string) {

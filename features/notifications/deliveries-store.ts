@@ -165,3 +165,10 @@ export async function pendingChannels(db: Queryable, settings: Settings, notific
     WHERE notification_id = ${notificationId} AND setup IS NOT NULL ORDER BY channel`);
   return rows.map((row) => row.channel);
 }
+
+/** Those that a user has set up. */
+export function channelsOf(db: Queryable, user: string) {
+  return db.rows<Pick<Delivery, 'channel' | 'user' | 'address' | 'secret'>>(sql`
+    SELECT channel, u.id AS "user", ${USER_ADDRESS} AS address, ${USER_SECRET} AS secret
+    FROM unnest(${CHANNELS}::text[]) channel, nightloom.users u WHERE u.id = ${user} AND ${USER_ADDRESS} IS NOT NULL`);
+}

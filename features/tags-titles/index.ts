@@ -4,7 +4,7 @@ import { tagRoutes } from './routes.ts';
 import { tagSweep } from './tag-sweep-job.ts';
 import { titleBackfill } from './title-backfill-job.ts';
 
-export { removeTitle } from './titles-store.ts';
+export { allowTitle, removeTitle } from './titles-store.ts';
 
 export default {
   jobs: [autotag, titleBackfill, tagSweep],

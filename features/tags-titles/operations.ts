@@ -1,6 +1,6 @@
 import type { Services } from '../../activities/services.ts';
 import { touchNote } from '../../platform/db/notes.ts';
-import { removeAutoTags } from '../../platform/db/tags.ts';
+import { removeAutoTags, restoreAutoTag } from '../../platform/db/tags.ts';
 import * as store from '../../platform/db/user-tags.ts';
 import { requireUser } from '../../platform/db/users.ts';
 import { type ListQuery, readList, textPlace } from '../../platform/pagination.ts';
@@ -35,6 +35,21 @@ export async function removeAutoTag({ db, nudge }: Services, user: string, key: 
       const advice = "Take it out of the note's text, front matter or `tags`.";
       throw new Problem('conflict', `A person put the tag ${quoted(name)} on ${quoted(key)}. ${advice}`);
     }
+  });
+  nudge();
+}
+
+export async function restoreTag({ db, nudge }: Services, user: string, key: string, name: string): Promise<void> {
+  await requireUser({ db }, user);
+  await db.transaction(async (tx) => {
+    const id = await store.holdNoteAt(tx, user, key);
+    const standing = id === undefined ? null : await store.standingOfTag(tx, id, name);
+    if (id === undefined || standing === null) {
+      throw new Problem('not_found', `No tag named ${quoted(name)} was taken off ${quoted(key)}.`);
+    }
+    if (standing !== 'removed') return;
+    await restoreAutoTag(tx, { id, user }, name);
+    await touchNote(tx, id);
   });
   nudge();
 }

@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { listOf, listQuery, noContent, noteParams, type Routes, storableText, USER, userParams } from '../route.ts';
-import { listTags, pinTag, removeAutoTag } from './operations.ts';
+import { listTags, pinTag, removeAutoTag, restoreTag } from './operations.ts';
 
 const tags = ['tags'];
 
@@ -39,19 +39,18 @@ export const tagRoutes: Routes = (app, services) => {
     });
   }
 
-  app.delete(
-    `${USER}/notes/:key/tags/:tag`,
-    {
-      schema: {
-        tags,
-        summary: 'Take an automatic tag off a note for good',
-        params: noteParams.extend({ tag: tagName }),
-        response: { 204: noContent },
+  for (const [method, path, change, summary] of [
+    ['DELETE', '', removeAutoTag, 'Take an automatic tag off a note, and keep it off'],
+    ['POST', '/restore', restoreTag, 'Put back a tag that was taken off'],
+  ] as const) {
+    app.route({
+      method,
+      url: `${USER}/notes/:key/tags/:tag${path}`,
+      schema: { tags, summary, params: noteParams.extend({ tag: tagName }), response: { 204: noContent } },
+      async handler({ params }, reply) {
+        await change(services, params.user, params.key, params.tag);
+        return reply.code(204).send();
       },
-    },
-    async ({ params }, reply) => {
-      await removeAutoTag(services, params.user, params.key, params.tag);
-      return reply.code(204).send();
-    },
-  );
+    });
+  }
 };

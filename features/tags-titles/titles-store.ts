@@ -1,4 +1,5 @@
 import { type Queryable, type Sql, sql } from '../../platform/db/database.ts';
+import { oweWakeup } from '../../platform/db/wakeups.ts';
 import { JOIN_OPENING, NOTE_AS_ITEM, type Opening, type Rest, restedAt } from './openings-store.ts';
 import type { FoundTitle } from './titles.ts';
 
@@ -88,4 +89,13 @@ export async function removeTitle(tx: Queryable, noteId: number): Promise<boolea
     UPDATE nightloom.note_titles SET title = NULL, origin = 'removed'
     WHERE note_id = ${noteId} AND (title IS NOT NULL OR origin = 'removed')`);
   return removed > 0;
+}
+
+/** The note is owed a title again, as if it were new. False when none was taken off. */
+export async function allowTitle(tx: Queryable, noteId: number): Promise<boolean> {
+  const allowed = await tx.run(sql`DELETE FROM nightloom.note_titles WHERE note_id = ${noteId} AND origin = 'removed'`);
+  if (!allowed) return false;
+  await tx.run(sql`DELETE FROM nightloom.item_marks WHERE note_id = ${noteId} AND job = 'title-backfill'`);
+  await oweWakeup(tx, 'title-backfill', 'retry');
+  return true;
 }

@@ -64,3 +64,13 @@ export function removeAutoTags(tx: Queryable, noteId: number, which: { kept: str
     INSERT INTO nightloom.removed_tags (note_id, key) SELECT ${noteId}::bigint, key FROM dropped
     ON CONFLICT (note_id, key) DO UPDATE SET key = excluded.key`);
 }
+
+/** Puts back an automatic tag that was taken off. */
+export async function restoreAutoTag(tx: Queryable, note: Omit<NoteTagNames, 'names'>, name: string): Promise<void> {
+  await tx.run(sql`
+    WITH wanted AS ${await ensureTags(tx, [{ ...note, names: [name] }])}, forgotten AS (
+      DELETE FROM nightloom.removed_tags r USING wanted w WHERE r.note_id = w.note_id AND r.key = w.key
+    )
+    INSERT INTO nightloom.note_tags (note_id, tag_id, source) SELECT note_id, tag_id, 'auto' FROM wanted
+    ON CONFLICT DO NOTHING`);
+}

@@ -1,6 +1,6 @@
 import { fold } from '../text/fold.ts';
 import { clip, MAX_NAME_BYTES, storable } from './limits.ts';
-import { linkName } from './link-names.ts';
+import { headingLetters, pathBeside, targetName } from './link-names.ts';
 import type { Span } from './span.ts';
 
 export interface NoteLink {
@@ -32,10 +32,9 @@ const CLOSING_WORD = new RegExp(`(?<!${WORD})${WORD}+$`, 'u');
 const EXTERNAL = /^(?:[a-z][a-z\d+.-]*:|\/\/|www\.)/i;
 const URL = /^[a-z][a-z\d+.-]*:\/\//i;
 
-/** The form in which headings are compared. Only letters and digits count, so a heading matches its own slug. */
+/** The form in which headings are compared. */
 export function headingName(text: string): string {
-  const folded = fold(text);
-  return clip(folded.replace(/[^\p{L}\p{N}]/gu, '') || folded, MAX_NAME_BYTES);
+  return clip(headingLetters(text), MAX_NAME_BYTES);
 }
 
 /** `inner` is what stands between the double brackets. In a table the alias follows `\|`. */
@@ -54,8 +53,8 @@ function address(reference: string, noteKey: string, decode: (text: string) => s
   if (target === '' && part === '') return null;
 
   const path = decode(target);
-  const besidePath = path === '' ? '' : resolvePath(path, storable(noteKey));
-  const name = /^\.{0,2}\/|\/\.{1,2}\//.test(path) ? besidePath : linkName(path);
+  const besidePath = path === '' ? '' : pathBeside(path, storable(noteKey));
+  const name = targetName(path, storable(noteKey));
   if (name === '' && path !== '') return null;
 
   const block = part.startsWith('^') ? fold(part.slice(1)) : null;
@@ -69,15 +68,6 @@ function address(reference: string, noteKey: string, decode: (text: string) => s
     block: block || null,
     part: clip(part, MAX_NAME_BYTES) || null,
   };
-}
-
-function resolvePath(path: string, noteKey: string): string {
-  const segments = path.startsWith('/') ? [] : noteKey.split('/').slice(0, -1);
-  for (const segment of path.split('/')) {
-    if (segment === '..') segments.pop();
-    else if (segment !== '.' && segment !== '') segments.push(segment);
-  }
-  return linkName(segments.join('/'));
 }
 
 export function percentDecoded(text: string): string {

@@ -123,7 +123,7 @@ describe('tokens', () => {
     const { id, token, created_at } = await tokenOf('keeper');
     expect(JSON.stringify(await app.db.rows(sql`SELECT * FROM nightloom.tokens`))).not.toContain(token);
     const listed = await app.http('GET', '/v1/users/keeper/tokens', undefined, token);
-    expect(listed.body).toEqual({ items: [{ id, created_at }], next: null });
+    expect(listed.body).toEqual({ items: [{ id, name: null, created_at }], next: null });
     expect((await app.http('DELETE', `/v1/users/other/tokens/${id}`)).status).toBe(404);
     expect((await app.http('DELETE', `/v1/users/keeper/tokens/${id}`)).status).toBe(204);
     expect((await app.http('GET', '/v1/users/keeper', undefined, token)).status).toBe(401);
@@ -145,8 +145,9 @@ describe('tokens', () => {
     const { token } = await tokenOf('nosy');
     await put('neighbour');
     const answers = async (user) => {
-      // Every user may see how far the models' downloads have come.
-      const routes = (await routesFor(user)).filter(({ open, path }) => !open && path !== '/v1/model/downloads');
+      // Every user may see how far the models' downloads have come, and that something was written.
+      const shared = ['/v1/model/downloads', '/v1/pulse'];
+      const routes = (await routesFor(user)).filter(({ open, path }) => !open && !shared.includes(path));
       return Promise.all(routes.map(async ({ method, path }) => (await app.http(method, path, undefined, token)).body));
     };
     const refusals = await answers('neighbour');

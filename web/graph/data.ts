@@ -1,3 +1,4 @@
+import { fileStem } from '../../platform/markdown/link-names.ts';
 import type { Answer } from '../../workers/client/client.ts';
 
 export type GraphData = Exclude<Answer<'get', '/v1/users/{user}/graph'>, string>;
@@ -58,11 +59,29 @@ export function select(graph: Indexed, filter: Filter): { nodes: Set<string>; ed
   return { nodes: new Set(focus ? [focus, ...nodes] : nodes), edges: new Set(edges) };
 }
 
-/** Those that begin with the text come first, then the best connected. */
+export const labelOf = ({ kind, label }: Node) => (kind === 'tag' ? `#${label}` : label);
+
+/** Letter case and accents make no difference. */
+const plain = (text: string) => text.normalize('NFKD').replace(/\p{M}/gu, '').toLowerCase().trim();
+
+/** By any of a node's names: whole, then at its start, then anywhere. Among equals the best connected come first. */
 export function findNodes(graph: Indexed, text: string): Node[] {
-  const wanted = text.trim().toLowerCase();
-  const rank = ({ id, label }: Node) => (label.toLowerCase().startsWith(wanted) ? 1e6 : 0) + graph.edgesAt(id).length;
+  const wanted = plain(text);
+  const tests = [
+    (name: string) => name === wanted,
+    (name: string) => name.startsWith(wanted),
+    (name: string) => name.includes(wanted),
+  ];
+  function fitOf(node: Node): number {
+    const names = [labelOf(node), node.label, ...(node.aliases ?? []), fileStem(node.key ?? node.label)].map(plain);
+    return tests.findIndex((test) => names.some(test));
+  }
   return [...graph.nodes.values()]
-    .filter(({ label }) => label.toLowerCase().includes(wanted))
-    .sort((a, b) => rank(b) - rank(a));
+    .map((node) => ({ node, fit: wanted ? fitOf(node) : 0, degree: graph.edgesAt(node.id).length }))
+    .filter(({ fit }) => fit >= 0)
+    .sort((a, b) => a.fit - b.fit || b.degree - a.degree)
+    .map(({ node }) => node);
 }
+
+/** It names an edge from build to build. */
+export const edgeId = ({ source, relation, target }: Edge) => `${source} ${relation} ${target}`;

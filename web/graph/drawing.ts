@@ -1,8 +1,8 @@
 import { MultiGraph } from 'graphology';
 import Sigma from 'sigma';
-import { type Edge, findNodes, type Indexed } from './data.ts';
+import { type Edge, findNodes, type Indexed, labelOf } from './data.ts';
 import { labelWriter } from './labels.ts';
-import { firstPoints, nearestEdge, type Points, settle } from './layout.ts';
+import { firstPoints, nearestEdge, type Points, ringPoints, settle } from './layout.ts';
 
 export interface Scene {
   nodes: Set<string>;
@@ -33,14 +33,16 @@ export function draw(container: HTMLElement, graph: Indexed, earlier: Points, cl
   let scene: Scene = { nodes: new Set(), edges: new Set() };
 
   const points = new Map([...firstPoints(graph), ...earlier]);
+  /** Where the nodes are shown: `points`, but for a neighbourhood. */
+  let shownAt = points;
   const model = new MultiGraph();
   const room = Math.min(container.offsetWidth, container.offsetHeight);
   const scale = Math.min(1.7, Math.max(0.35, room / 40 / Math.sqrt(graph.nodes.size)));
   // The best connected come first, and so have the first claim to room for a label.
-  for (const { id, label, community, kind } of findNodes(graph, '')) {
+  for (const node of findNodes(graph, '')) {
+    const { id, community } = node;
     const size = Math.min(room / 55, scale * (2 + 0.9 * Math.sqrt(graph.edgesAt(id).length)));
-    const text = kind === 'tag' ? `#${label}` : label;
-    model.addNode(id, { ...points.get(id), size, label: text, thread: graph.threadOf(community) });
+    model.addNode(id, { ...points.get(id), size, label: labelOf(node), thread: graph.threadOf(community) });
   }
   for (const [index, edge] of graph.edges.entries()) model.addEdgeWithKey(index, edge.source, edge.target);
 
@@ -56,7 +58,7 @@ export function draw(container: HTMLElement, graph: Indexed, earlier: Points, cl
     defaultDrawNodeLabel: labels.plain,
     defaultDrawNodeHover: labels.whole,
     nodeReducer: (id, { x, y, size, label, thread }) => {
-      const few = scene.nodes.size <= FEW_NODES;
+      const few = scene.focus !== undefined || scene.nodes.size <= FEW_NODES;
       if (!scene.nodes.has(id)) return { x, y, size, hidden: true };
       return {
         x,
@@ -80,27 +82,29 @@ export function draw(container: HTMLElement, graph: Indexed, earlier: Points, cl
   sigma.on('clickNode', ({ node }) => clicks.node(node));
   sigma.on('clickStage', ({ event: { x, y } }) => {
     const [at, beside] = [sigma.viewportToGraph({ x, y }), sigma.viewportToGraph({ x: x + REACH_PIXELS, y })];
-    clicks.edge(nearestEdge(scene.edges, points, at, Math.hypot(beside.x - at.x, beside.y - at.y)));
+    clicks.edge(nearestEdge(scene.edges, shownAt, at, Math.hypot(beside.x - at.x, beside.y - at.y)));
   });
   sigma.on('beforeRender', labels.newFrame);
   sigma.on('enterNode', () => container.classList.add('pointing'));
   sigma.on('leaveNode', () => container.classList.remove('pointing'));
 
-  /** The camera's home is the box around what is shown. */
+  /** Puts the nodes in their places. The camera's home is the box around what is shown. */
   function frame() {
-    const shown = [...scene.nodes].flatMap((id) => points.get(id) ?? []);
+    const aspect = container.offsetWidth / container.offsetHeight;
+    shownAt = scene.focus ? ringPoints(graph, scene.focus, scene.nodes, aspect) : points;
+    const shown = [...scene.nodes].flatMap((id) => shownAt.get(id) ?? []);
     const extent = (axis: 'x' | 'y'): [number, number] => [
       shown.reduce((least, point) => Math.min(least, point[axis] - 1), Infinity),
       shown.reduce((most, point) => Math.max(most, point[axis] + 1), -Infinity),
     ];
     sigma.setCustomBBox(shown.length > 0 ? { x: extent('x'), y: extent('y') } : null);
+    model.updateEachNodeAttributes((id, node) => ({ ...node, ...(shownAt.get(id) ?? points.get(id)) }));
   }
 
   container.ariaBusy = 'true';
   const stopLayout = settle(graph, points, container.offsetWidth / container.offsetHeight, (next, last) => {
     for (const [id, point] of next) for (const kept of [points, earlier]) kept.set(id, point);
     frame();
-    model.updateEachNodeAttributes((id, node) => ({ ...node, ...points.get(id) }));
     if (last) sigma.once('afterRender', () => container.setAttribute('aria-busy', 'false'));
   });
   const resizing = new ResizeObserver(() => sigma.scheduleRefresh());

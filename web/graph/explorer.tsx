@@ -1,64 +1,93 @@
 import type { ComponentChildren } from 'preact';
-import { useEffect, useMemo, useRef, useState } from 'preact/hooks';
+import { useEffect, useMemo, useRef } from 'preact/hooks';
 import { Rows } from '../parts/rows.tsx';
+import { amend, here, place, type Query } from '../place.ts';
+import { reveal } from '../scroll.ts';
 import { number, type Phrase, t } from '../words.ts';
-import { type Edge, type Filter, findNodes, type GraphData, indexGraph, select } from './data.ts';
+import { type Edge, edgeId, type Filter, findNodes, type GraphData, indexGraph, select } from './data.ts';
 import { type Context, Dot, Evidence, Neighbours, NodeButton, relationName } from './details.tsx';
 import { GraphMap } from './map.tsx';
 
 const ORIGINS: Record<Edge['origin'], Phrase> = { link: 'Links', tag: 'Tags', text: 'Names', model: 'Model' };
 
-interface Props extends Pick<Context, 'noteHref'> {
+const ALL_ORIGINS = Object.keys(ORIGINS) as Edge['origin'][];
+
+interface Props extends Pick<Context, 'linked'> {
   data: GraphData;
-  /** The node to focus on first. */
-  start?: string | undefined;
   head: ComponentChildren;
 }
 
-export function Explorer({ data, start, noteHref, head }: Props) {
-  const graph = useMemo(() => indexGraph(data), [data]);
-  const [filter, setFilter] = useState<Filter>({
-    origins: ['link', 'tag', 'text', 'model'],
-    relation: '',
-    focus: start,
-  });
-  const [edge, setEdge] = useState<Edge | undefined>(undefined);
-  const [search, setSearch] = useState('');
-  const node = graph.nodes.get(filter.focus ?? '');
-  const scene = useMemo(() => select(graph, { ...filter, focus: node?.id }), [graph, filter]);
-  const found = useMemo(() => (search.trim() ? findNodes(graph, search) : undefined), [graph, search]);
+const AFRESH = { edge: '', find: '', 'more-nodes': '' };
 
-  function change(part: Partial<Filter>) {
-    setFilter((last) => ({ ...last, ...part }));
-    setEdge(undefined);
-    setSearch('');
-  }
-  const context = { graph, noteHref, focusOn: (focus: string | undefined) => change({ focus }) };
-  const clicks = { node: context.focusOn, edge: setEdge };
+/** Back returns from it. A mere filter leaves no trace in the history. */
+function step(changes: Query): void {
+  location.hash = here({ ...AFRESH, ...changes });
+}
+const change = (changes: Query) => amend({ ...AFRESH, ...changes });
+const focusOn = (node: string | undefined) => step({ node });
+const pick = (edge: Edge | undefined) => step({ edge: edge && edgeId(edge) });
+
+/** All that it shows follows from the address. */
+export function Explorer({ data, linked, head }: Props) {
+  const { query } = place.use();
+  const graph = useMemo(() => indexGraph(data), [data]);
+  const node = graph.nodes.get(query.node ?? '');
+  const filter = useMemo(
+    (): Filter => ({
+      origins: ALL_ORIGINS.filter((origin) => !query.without?.includes(origin)),
+      relation: query.relation ?? '',
+      community: query.community ? Number(query.community) : undefined,
+      focus: node?.id,
+    }),
+    [query.without, query.relation, query.community, node?.id],
+  );
+  const search = query.find ?? '';
+  const scene = useMemo(() => select(graph, filter), [graph, filter]);
+  const found = useMemo(() => (search.trim() ? findNodes(graph, search) : undefined), [graph, search]);
+  const edge = useMemo(
+    () => (query.edge ? graph.edges.find((each) => edgeId(each) === query.edge) : undefined),
+    [graph, query.edge],
+  );
+
+  const context = { graph, linked, focusOn };
+  const clicks = { node: focusOn, edge: pick };
   const narrowed = edge || node || filter.community !== undefined;
-  const back = () => (edge ? setEdge(undefined) : change(node ? { focus: undefined } : { community: undefined }));
+  const back = () => step(edge ? {} : node ? { node: '' } : { community: '' });
   const toggle = (origin: Edge['origin'], on: boolean) =>
-    change({ origins: on ? [...filter.origins, origin] : filter.origins.filter((each) => each !== origin) });
+    change({
+      without: ALL_ORIGINS.filter((each) => (each === origin ? !on : !filter.origins.includes(each))).join(' '),
+    });
 
   // The button that was pressed goes with its list, and the keyboard must not lose its place with it.
   const detail = useRef<HTMLElement>(null);
   useEffect(() => {
     if (narrowed && document.activeElement === document.body) detail.current?.focus({ preventScroll: true });
+    // On a phone the list lies below the map.
+    if (narrowed) reveal(detail.current?.querySelector('h2, .evidence, li'));
   }, [edge, node, filter.community]);
 
   function list() {
     if (found?.length === 0) return <p class="faint">{t('No node matches.')}</p>;
-    if (found) return <Rows of={found}>{(each) => <NodeButton {...context} node={each} />}</Rows>;
+    if (found)
+      return (
+        <Rows name="nodes" of={found}>
+          {(each) => <NodeButton {...context} node={each} />}
+        </Rows>
+      );
     if (edge) return <Evidence {...context} edge={edge} />;
-    if (node) return <Neighbours {...context} node={node} edges={[...scene.edges]} pick={setEdge} />;
+    if (node) return <Neighbours {...context} node={node} edges={[...scene.edges]} pick={pick} />;
     if (filter.community !== undefined) {
       const members = findNodes(graph, '').filter(({ id }) => scene.nodes.has(id));
-      return <Rows of={members}>{(each) => <NodeButton {...context} node={each} />}</Rows>;
+      return (
+        <Rows name="nodes" of={members}>
+          {(each) => <NodeButton {...context} node={each} />}
+        </Rows>
+      );
     }
     return (
-      <Rows of={graph.communities}>
+      <Rows name="nodes" of={graph.communities}>
         {({ id, name, size }) => (
-          <button type="button" class="entry" onClick={() => change({ community: id })}>
+          <button type="button" class="entry" onClick={() => step({ community: String(id) })}>
             <Dot thread={graph.threadOf(id)} />
             <span>{name}</span>
             <span class="count">{number(size)}</span>
@@ -69,7 +98,7 @@ export function Explorer({ data, start, noteHref, head }: Props) {
   }
 
   return (
-    <div class="explorer">
+    <div class={`explorer ${found ? 'finding' : ''}`}>
       <div class="controls">
         {head}
         <input
@@ -77,13 +106,11 @@ export function Explorer({ data, start, noteHref, head }: Props) {
           aria-label={t('Find a node')}
           placeholder={t('Find a node')}
           value={search}
-          onInput={(event) => setSearch(event.currentTarget.value)}
-          onKeyDown={({ key, isComposing }) =>
-            key === 'Enter' && !isComposing && found?.[0] && context.focusOn(found[0].id)
-          }
+          onInput={(event) => amend({ find: event.currentTarget.value })}
+          onKeyDown={({ key, isComposing }) => key === 'Enter' && !isComposing && found?.[0] && focusOn(found[0].id)}
         />
         <fieldset aria-label={t('Origin')} class="choices">
-          {(Object.keys(ORIGINS) as Edge['origin'][]).map((origin) => (
+          {ALL_ORIGINS.map((origin) => (
             <label key={origin}>
               <input
                 type="checkbox"

@@ -6,6 +6,10 @@ export type Points = Map<string, Point>;
 
 const GOLDEN_ANGLE = Math.PI * (3 - Math.sqrt(5));
 const SPACING = 12;
+/** So many labels fit on one ring. */
+const RING_ROOM = 14;
+
+const stretchOf = (aspect: number) => Math.min(1.6, Math.max(1, aspect || 1));
 
 /** Each community starts as a disc of its own, so the map is the same every time, and readable before it has settled. */
 export function firstPoints(graph: Indexed): Points {
@@ -26,6 +30,20 @@ export function firstPoints(graph: Indexed): Points {
       const { x, y } = spiral(index, index + 0.5);
       points.set(id, { x: centre.x + x, y: centre.y + y });
     }
+  }
+  return points;
+}
+
+/** A neighbourhood afresh: the others in rings around their centre, each community's side by side. */
+export function ringPoints(graph: Indexed, centre: string, ids: Iterable<string>, aspect: number): Points {
+  const community = (id: string) => graph.nodes.get(id)?.community ?? -1;
+  const others = [...ids].filter((id) => id !== centre).sort((a, b) => community(a) - community(b));
+  const rings = Math.ceil(Math.sqrt(others.length / RING_ROOM));
+  const points: Points = new Map([[centre, { x: 0, y: 0 }]]);
+  for (const [index, id] of others.entries()) {
+    const angle = (2 * Math.PI * index) / others.length;
+    const radius = 10 * SPACING * (1 - (0.65 * (index % rings)) / rings);
+    points.set(id, { x: stretchOf(aspect) * radius * Math.cos(angle), y: radius * Math.sin(angle) });
   }
   return points;
 }
@@ -52,7 +70,7 @@ export function settle(
   show: (points: Points, last: boolean) => void,
 ): () => void {
   const ids = [...graph.nodes.keys()];
-  const stretch = Math.min(1.6, Math.max(1, aspect || 1));
+  const stretch = stretchOf(aspect);
   const places = new Map(ids.map((id, index) => [id, index]));
   const community = (id: string) => graph.nodes.get(id)?.community;
   const source = URL.createObjectURL(new Blob([LAYOUT_WORKER], { type: 'text/javascript' }));

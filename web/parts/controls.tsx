@@ -1,6 +1,7 @@
 import type { ComponentChildren } from 'preact';
 import { useId, useRef, useState } from 'preact/hooks';
-import { act, type Loaded } from '../api.ts';
+import { act, type Change, ignoreSecondClick } from '../actions.ts';
+import type { Loaded } from '../load.ts';
 import { moment, relative, t } from '../words.ts';
 
 interface SectionProps {
@@ -28,7 +29,7 @@ export function Await<T>({ of, children }: { of: Loaded<T>; children: (data: T) 
     <>
       {of.error && (
         <p class="bad" role="alert">
-          {of.error}
+          <Advice>{of.error}</Advice>
         </p>
       )}
       {of.data !== undefined ? children(of.data) : !of.error && <p class="loading">{t('Loading…')}</p>}
@@ -45,24 +46,24 @@ export function More({ of }: { of: { more?: (() => void) | undefined } }) {
 }
 
 interface ActionProps {
-  run: () => Promise<unknown>;
-  done?: string;
+  run: Change;
   /** Asked first, where there is no way back. */
-  sure?: string;
+  sure?: string | undefined;
   /** What it acts on, for a screen reader. */
   about?: string;
   boxed?: boolean;
   children: string;
 }
 
-export function Action({ run, done, sure, about, boxed, children }: ActionProps) {
+export function Action({ run, sure, about, boxed, children }: ActionProps) {
   const [busy, setBusy] = useState(false);
   const home = useRef<HTMLElement | null>(null);
-  async function press({ currentTarget }: { currentTarget: HTMLElement }) {
+  async function press(click: MouseEvent & { currentTarget: HTMLElement }) {
     if (busy || (sure && !confirm(sure))) return;
-    home.current = currentTarget.closest('section');
+    ignoreSecondClick(click);
+    home.current = click.currentTarget.closest('section');
     setBusy(true);
-    await act(run, done);
+    await act(run);
     setBusy(false);
   }
   // An undo takes its own row away, and the keyboard must not lose its place with it.
@@ -80,31 +81,6 @@ export function Action({ run, done, sure, about, boxed, children }: ActionProps)
     >
       {children}
     </button>
-  );
-}
-
-export type Fields = (name: string) => string;
-
-interface FormProps {
-  save: (field: Fields, form: HTMLFormElement) => Promise<unknown>;
-  done?: string;
-  class?: string;
-  children: ComponentChildren;
-}
-
-export function Form({ save, done, children, class: name }: FormProps) {
-  return (
-    <form
-      class={name}
-      onSubmit={(event) => {
-        event.preventDefault();
-        const form = event.currentTarget;
-        const data = new FormData(form);
-        act(() => save((field) => String(data.get(field) ?? '').trim(), form), done);
-      }}
-    >
-      {children}
-    </form>
   );
 }
 

@@ -1,9 +1,12 @@
 import type { Token } from 'markdown-it';
 import { type ComponentChildren, h } from 'preact';
-import { useMemo, useState } from 'preact/hooks';
+import { useEffect, useMemo, useRef, useState } from 'preact/hooks';
 import { dialectParser } from '../../platform/markdown/dialect.ts';
 import { findFrontMatter } from '../../platform/markdown/front-matter-block.ts';
+import type { Spot } from '../place.ts';
+import { reveal } from '../scroll.ts';
 import { t } from '../words.ts';
+import { locate, mark } from './spot.ts';
 
 const parser = dialectParser();
 
@@ -11,10 +14,27 @@ const FIRST_CHARACTERS = 100_000;
 const ELEMENTS = new Set('p ul ol li blockquote em strong s table thead tbody tr th td'.split(' '));
 const OUTSIDE = /^(https?:\/\/|mailto:)/i;
 
-/** Gives the place in this page that a link to a note leads to, if there is one. */
-type Resolve = (target: string) => string | undefined;
+export interface Link {
+  /** Empty for the note itself. */
+  target: string;
+  /** A heading or a `^block`. */
+  part: string | undefined;
+  /** The Markdown of the paragraph that it stands in. */
+  paragraph: string;
+}
 
-function link(address: string, label: ComponentChildren, resolve: Resolve) {
+/** Gives the place in this page that a link leads to, `true` for a file that only the vault has, or nothing if it is broken. */
+export type Resolve = (link: Link) => string | boolean | undefined;
+
+function percentDecoded(text: string): string {
+  try {
+    return decodeURIComponent(text);
+  } catch {
+    return text;
+  }
+}
+
+function link(address: string, label: ComponentChildren, resolve: Resolve, decode = percentDecoded) {
   if (OUTSIDE.test(address)) {
     return (
       <a href={address} target="_blank" rel="noopener noreferrer" class="outside">
@@ -22,20 +42,28 @@ function link(address: string, label: ComponentChildren, resolve: Resolve) {
       </a>
     );
   }
-  const target = (address.split('#')[0] ?? '').trim();
-  const to = resolve(target);
-  return to ? <a href={to}>{label}</a> : <span class={target && 'unresolved'}>{label}</span>;
+  const [target = '', ...parts] = address.split('#').map((each) => decode(each.trim()));
+  const to = resolve({ target, part: parts.findLast(Boolean), paragraph: '' });
+  if (typeof to === 'string') return <a href={to}>{label}</a>;
+  // Another program's address is not followed, but neither is it broken.
+  const exists = to || (decode === percentDecoded && /^([a-z][a-z\d+.-]*:|\/\/|www\.)/i.test(address));
+  return (
+    <span class={exists ? 'attachment' : 'unresolved'} title={exists ? target : t('Broken link')}>
+      {label}
+    </span>
+  );
 }
 
 function element(token: Token, children: ComponentChildren[], resolve: Resolve): ComponentChildren {
   const { type, tag, content } = token;
   const attribute = (name: string) => String(token.attrGet(name) ?? '');
+  const at = { 'data-line': token.map?.[0] };
   switch (type) {
     case 'inline':
-      return build(token.children ?? [], resolve);
+      return build(token.children ?? [], (each) => resolve({ ...each, paragraph: content }));
     case 'wikilink': {
       const [address = '', alias] = content.split(/\\?\|/);
-      return link(address, alias ?? address.replace(/^[^#]*\//, '').replace(/^#/, ''), resolve);
+      return link(address, alias ?? address.replace(/^[^#]*\//, '').replace(/^#/, ''), resolve, String);
     }
     case 'link_open':
       return link(attribute('href'), children, resolve);
@@ -43,7 +71,7 @@ function element(token: Token, children: ComponentChildren[], resolve: Resolve):
       return link(attribute('src'), `[${content || t('image')}]`, resolve);
     case 'heading_open':
       // The view's own title is the first level.
-      return h(`h${Math.min(6, Number(tag[1]) + 1)}`, null, children);
+      return h(`h${Math.min(6, Number(tag[1]) + 1)}`, at, children);
     case 'ordered_list_open':
       return <ol start={Number(attribute('start') || 1)}>{children}</ol>;
     case 'footnote':
@@ -57,7 +85,7 @@ function element(token: Token, children: ComponentChildren[], resolve: Resolve):
       return <code>{content}</code>;
     case 'fence':
     case 'code_block':
-      return <pre>{content}</pre>;
+      return <pre {...at}>{content}</pre>;
     case 'hr':
       return <hr />;
     case 'softbreak':
@@ -65,7 +93,7 @@ function element(token: Token, children: ComponentChildren[], resolve: Resolve):
       return <br />;
     default:
       if (token.nesting === 0) return content;
-      return ELEMENTS.has(tag) && !token.hidden ? h(tag, null, children) : children;
+      return ELEMENTS.has(tag) && !token.hidden ? h(tag, at, children) : children;
   }
 }
 
@@ -93,19 +121,36 @@ interface Props {
   resolve?: Resolve;
   /** An opening heading that says this is left out. `true` leaves out any. */
   title?: string | true;
+  /** Is marked, and scrolled to. */
+  spot?: Spot;
 }
 
-export function Markdown({ text, resolve = () => undefined, title }: Props) {
-  const [whole, setWhole] = useState(false);
+export function Markdown({ text, resolve = () => undefined, title, spot = {} }: Props) {
+  const [asked, setWhole] = useState(false);
+  const where = JSON.stringify(spot);
+  const found = useMemo(() => locate(text, spot), [text, where]);
+  const whole = asked || found !== undefined;
   const { properties, tokens } = useMemo(() => {
     const shown = whole ? text : text.slice(0, FIRST_CHARACTERS);
     const block = findFrontMatter(shown);
-    const tokens = parser.parse(shown.slice(block?.bodyOffset), {});
+    // The front matter leaves its lines behind, empty, so that the others keep their numbers.
+    const gap = shown.slice(0, block?.bodyOffset ?? 0).replace(/[^\n]/g, '');
+    const tokens = parser.parse(gap + shown.slice(block?.bodyOffset), {});
     const titled = tokens[0]?.tag === 'h1' && (title === true || tokens[1]?.content === title);
     return { properties: block?.yaml.trimEnd(), tokens: tokens.slice(titled ? 3 : 0) };
   }, [text, whole, title]);
+
+  const prose = useRef<HTMLDivElement>(null);
+  const revealed = useRef('');
+  useEffect(() => {
+    if (!found || !prose.current) return;
+    const { block, unmark } = mark(prose.current, found);
+    if (revealed.current !== where) reveal(block, block && block.offsetHeight > innerHeight ? 'start' : 'center');
+    revealed.current = where;
+    return unmark;
+  }, [found, tokens]);
   return (
-    <div class="prose">
+    <div class="prose" ref={prose}>
       {properties && (
         <details>
           <summary>{t('Properties')}</summary>

@@ -1,4 +1,6 @@
-import { type Answer, api, useLoad } from '../api.ts';
+import { deed } from '../actions.ts';
+import { type Answer, api } from '../api.ts';
+import { useLoad } from '../load.ts';
 import { t } from '../words.ts';
 import { Action, Advice } from './controls.tsx';
 
@@ -23,18 +25,26 @@ export function ModelAdvice({ model: { name, state, reason, offered }, operator,
       </p>
       {offered && operator && (
         <p>
-          <Action boxed about={name} run={() => api.post('/v1/model/fetch')} done={t('The chat model is on its way.')}>
+          <Action
+            boxed
+            about={name}
+            run={() => api.post('/v1/model/fetch').then(() => deed(t('The chat model is on its way.')))}
+          >
             {t('Fetch the model')}
           </Action>
         </p>
       )}
-      {!brief && <p class="faint">{t('Reviews, tags and entities wait for it, and then follow by themselves.')}</p>}
+      {!brief && (
+        <p class="faint">
+          {t('Reviews, written answers and changed facts wait for it, and then follow by themselves.')}
+        </p>
+      )}
     </>
   );
 }
 
 export function Downloads() {
-  const { data } = useLoad((signal) => api.get('/v1/model/downloads', { signal }), [], { everyMs: 3000 });
+  const { data } = useLoad((signal) => api.get('/v1/model/downloads', { signal }), []);
   if (!data?.items.length) return null;
   const megabytes = (bytes: number) => Math.round(bytes / 1e6);
   return (

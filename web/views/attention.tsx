@@ -1,11 +1,11 @@
-import { api, useLoad } from '../api.ts';
+import { api } from '../api.ts';
+import { useLoad } from '../load.ts';
 import { Action, Advice, Await, Section } from '../parts/controls.tsx';
 import { ModelAdvice } from '../parts/model.tsx';
 import { href } from '../place.ts';
 import type { Reader } from '../reader.ts';
 import { t } from '../words.ts';
-
-const everyMs = 60_000;
+import { retried, SetAsideItem } from './set-aside.tsx';
 
 export function Attention({ user, operator, overview }: Reader) {
   const params = { user };
@@ -31,7 +31,6 @@ export function Attention({ user, operator, overview }: Reader) {
       };
     },
     [user],
-    { everyMs },
   );
   const { model } = overview;
   const { aside = [], sources = [], findings = 0, problems = [] } = loaded.data ?? {};
@@ -65,16 +64,21 @@ export function Attention({ user, operator, overview }: Reader) {
       )),
     ...sources.map(({ name, error }) => (
       <li key={name}>
-        <a href={href('settings')}>{name}</a> <span class="faint">{error}</span>
+        <a href={href('settings')}>{name}</a>{' '}
+        <span class="faint">
+          <Advice>{error ?? ''}</Advice>
+        </span>
       </li>
     )),
     aside.length > 0 && (
       <li>
         {t('{n} {item|items} set aside.', { n: aside.length })}{' '}
-        <Action run={() => api.post('/v1/users/{user}/set-aside/retry', { params })} done={t('They are due again.')}>
+        <Action run={() => api.post('/v1/users/{user}/set-aside/retry', { params }).then(() => retried(aside, model))}>
           {t('Retry')}
         </Action>
-        <p class="faint">{aside[0]?.error}</p>
+        {aside.slice(0, 2).map((item) => (
+          <SetAsideItem key={item.id} of={{ ...item, user: null }} />
+        ))}
       </li>
     ),
     findings > 0 && (

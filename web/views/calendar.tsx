@@ -1,8 +1,9 @@
-import { useEffect, useState } from 'preact/hooks';
-import { api, useLoad } from '../api.ts';
+import { api } from '../api.ts';
+import { useLoad } from '../load.ts';
 import { Section } from '../parts/controls.tsx';
-import { t, today } from '../words.ts';
-import { DIGEST_NAMES, dayText, digestHref, type Period } from './digests.tsx';
+import { amend, here, place } from '../place.ts';
+import { dayText, periodText, t, today } from '../words.ts';
+import { DIGEST_NAMES, type Period } from './digests.tsx';
 
 const DAY_MS = 86_400_000;
 
@@ -16,21 +17,27 @@ function mondaysOf(month: string): number[] {
 }
 
 export function Calendar({ user, shown }: { user: string; shown: Period | null | undefined }) {
-  const [month, setMonth] = useState(today().slice(0, 7));
-  useEffect(() => {
-    if (shown && !shown.period.includes('W')) setMonth(shown.period.slice(0, 7));
-  }, [shown?.period]);
+  const { query } = place.use();
+  const [month = ''] = [query.month, query.period ?? shown?.period, today()].flatMap(
+    (day) => day?.match(/^\d{4}-(?:0[1-9]|1[0-2])/) ?? [],
+  );
   const loaded = useLoad(
     (signal) => api.get('/v1/users/{user}/calendar', { params: { user }, query: { month }, signal }),
-    [user, month, shown?.period],
+    [user, month],
   );
-  const step = (days: number) => setMonth(dayOf(Date.parse(`${month}-15`) + days * DAY_MS).slice(0, 7));
+  const step = (days: number) => amend({ month: dayOf(Date.parse(`${month}-15`) + days * DAY_MS).slice(0, 7) });
   function entry(unit: string, first: string, label: (period: string) => string) {
     const found = loaded.data?.items.find(({ kind, first_day }) => kind.startsWith(unit) && first_day === first);
     if (!found) return undefined;
     const current = found.period === shown?.period ? 'true' : undefined;
+    const name = `${t(DIGEST_NAMES[found.kind])} ${periodText(found.period)}`;
     return (
-      <a href={digestHref(found)} aria-current={current} aria-label={`${t(DIGEST_NAMES[found.kind])} ${found.period}`}>
+      <a
+        href={here({ kind: found.kind, period: found.period, month })}
+        aria-current={current}
+        aria-label={name}
+        title={name}
+      >
         {label(found.period)}
       </a>
     );

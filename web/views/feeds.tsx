@@ -1,28 +1,34 @@
-import { act, api, usePages } from '../api.ts';
-import { Action, Await, type Fields, Form, More, Section, When } from '../parts/controls.tsx';
+import { act, deed } from '../actions.ts';
+import { api } from '../api.ts';
+import { usePages } from '../load.ts';
+import { Action, Advice, Await, More, Section, When } from '../parts/controls.tsx';
+import { type Fields, Form, Line } from '../parts/form.tsx';
 import type { Reader } from '../reader.ts';
 import { t } from '../words.ts';
-
-const everyMs = 15_000;
 
 export function Feeds({ user, profile }: Reader) {
   const params = { user };
   const list = usePages(
+    'feeds',
     (cursor, signal) => api.get('/v1/users/{user}/feeds', { params, query: { cursor, limit: 20 }, signal }),
     [user],
-    { everyMs },
   );
-  const add = (field: Fields, form: HTMLFormElement) =>
-    api.post('/v1/users/{user}/feeds', { params, body: { url: field('url') } }).then(() => form.reset());
-  const poll = (rss_auto: boolean) =>
-    act(() => api.put('/v1/users/{user}', { params, body: { settings: { rss_auto } } }));
+  async function add(field: Fields, form: HTMLFormElement) {
+    const { id, url } = await api.post('/v1/users/{user}/feeds', { params, body: { url: field('url') } });
+    form.reset();
+    return deed(t('Added “{what}”.', { what: url }), () =>
+      api.delete('/v1/users/{user}/feeds/{id}', { params: { user, id } }),
+    );
+  }
+  const automatic = profile.settings.rss_auto !== false;
+  // The tick shows what is stored, so a click that could not be saved leaves it as it was.
+  function poll(click: MouseEvent) {
+    click.preventDefault();
+    act(() => api.put('/v1/users/{user}', { params, body: { settings: { rss_auto: !automatic } } }));
+  }
   const polling = (
     <label>
-      <input
-        type="checkbox"
-        defaultChecked={profile.settings.rss_auto !== false}
-        onChange={(event) => poll(event.currentTarget.checked)}
-      />
+      <input type="checkbox" checked={automatic} onClick={poll} />
       {t('Fetch automatically')}
     </label>
   );
@@ -39,12 +45,20 @@ export function Feeds({ user, profile }: Reader) {
                     {title && `${url} · `}
                     {t('{n} {note|notes}', { n: notes })} · <When at={last_success_at} />
                   </p>
-                  {error && <p class="bad">{error}</p>}
+                  {error && (
+                    <p class="bad">
+                      <Advice>{error}</Advice>
+                    </p>
+                  )}
                 </div>
                 <Action
-                  run={() => api.delete('/v1/users/{user}/feeds/{id}', { params: { user, id } })}
+                  run={() =>
+                    api
+                      .delete('/v1/users/{user}/feeds/{id}', { params: { user, id } })
+                      .then(() => deed(t('Removed “{what}”.', { what: title ?? url })))
+                  }
                   about={title ?? url}
-                  sure={t('Remove this feed? Its notes stay.')}
+                  sure={t('Remove “{what}”? Its notes stay.', { what: title ?? url })}
                 >
                   {t('Remove')}
                 </Action>
@@ -55,7 +69,7 @@ export function Feeds({ user, profile }: Reader) {
       </Await>
       <More of={list} />
       <Form class="inline" save={add}>
-        <input name="url" required aria-label={t('Address of a feed')} placeholder={t('Address of a feed')} />
+        <Line name="url" label={t('Address of a feed')} />
         <button type="submit">{t('Add')}</button>
       </Form>
     </Section>

@@ -1,8 +1,11 @@
-import { api, type Item, useLoad, usePages } from '../api.ts';
+import { deed } from '../actions.ts';
+import { api, type Item } from '../api.ts';
+import { useLoad, usePages } from '../load.ts';
 import { Action, Await, More, Section } from '../parts/controls.tsx';
+import { Quote } from '../parts/quote.tsx';
 import { amend, href, noteHref, place } from '../place.ts';
 import type { Reader } from '../reader.ts';
-import { number, type Phrase, t } from '../words.ts';
+import { number, type Phrase, periodText, t } from '../words.ts';
 
 type Finding = Item<'/v1/users/{user}/lint'>;
 
@@ -18,12 +21,67 @@ export const RULE_NAMES: Record<Finding['rule'], Phrase> = {
   contradiction: 'Contradiction',
 };
 
-export function Dismissal({ user, finding: { id, dismissed, note, target } }: { user: string; finding: Finding }) {
-  const change = dismissed ? api.delete : api.put;
+export function Dismissal({
+  user,
+  finding: { id, rule, dismissed, note, target },
+}: {
+  user: string;
+  finding: Finding;
+}) {
+  const what = [t(RULE_NAMES[rule]), target, note].filter(Boolean).join(' · ');
+  const dismiss = (on: boolean) =>
+    (on ? api.put : api.delete)('/v1/users/{user}/lint/{id}/dismissal', { params: { user, id } });
   return (
-    <Action run={() => change('/v1/users/{user}/lint/{id}/dismissal', { params: { user, id } })} about={target ?? note}>
-      {t(dismissed ? 'Restore' : 'Dismiss')}
+    <Toggle
+      dismissed={dismissed}
+      dismiss={dismiss}
+      what={what}
+      about={target ?? note}
+      label={dismissed ? 'Restore' : 'Dismiss'}
+    />
+  );
+}
+
+function RuleDismissal({ user, rule, dismissed }: { user: string; rule: Finding['rule']; dismissed: boolean }) {
+  const what = t(RULE_NAMES[rule]);
+  const dismiss = (on: boolean) =>
+    (on ? api.put : api.delete)('/v1/users/{user}/lint/rules/{rule}/dismissal', { params: { user, rule } });
+  return (
+    <Toggle
+      dismissed={dismissed}
+      dismiss={dismiss}
+      what={what}
+      about={what}
+      label={dismissed ? 'Restore this rule' : 'Dismiss this rule'}
+    />
+  );
+}
+
+interface ToggleProps {
+  dismissed: boolean;
+  dismiss(on: boolean): Promise<unknown>;
+  what: string;
+  about: string;
+  label: Phrase;
+}
+
+function Toggle({ dismissed, dismiss, what, about, label }: ToggleProps) {
+  const said = t(dismissed ? 'Restored “{what}”.' : 'Dismissed “{what}”.', { what });
+  return (
+    <Action run={() => dismiss(!dismissed).then(() => deed(said, () => dismiss(dismissed)))} about={about}>
+      {t(label)}
     </Action>
+  );
+}
+
+/** Both sides of a contradiction. */
+export function Disagreement({ of: { note, target, quotes = [] } }: { of: Finding }) {
+  return (
+    <div class="sides">
+      {quotes.map((quote, side) => (
+        <Quote key={side} of={{ note: side ? target : note, quote }} />
+      ))}
+    </div>
   );
 }
 
@@ -34,21 +92,13 @@ export function Findings({ user }: Reader) {
   const params = { user };
   const rules = useLoad((signal) => api.get('/v1/users/{user}/lint/rules', { params, signal }), [user]);
   const list = usePages(
+    'findings',
     (cursor, signal) => api.get('/v1/users/{user}/lint', { params, query: { rule, dismissed, cursor }, signal }),
     [user, rule, dismissed],
   );
   const chosen = rules.data?.items.find((each) => each.rule === rule);
-  const wholeRule = chosen && (
-    <Action
-      run={() =>
-        (chosen.dismissed ? api.delete : api.put)('/v1/users/{user}/lint/rules/{rule}/dismissal', {
-          params: { user, rule: chosen.rule },
-        })
-      }
-    >
-      {t(chosen.dismissed ? 'Restore this rule' : 'Dismiss this rule')}
-    </Action>
-  );
+  const wholeRule = chosen && <RuleDismissal user={user} {...chosen} />;
+  const isOff = (finding: Finding) => rules.data?.items.some((each) => each.rule === finding.rule && each.dismissed);
   return (
     <div class="findings">
       <nav aria-label={t('Rules')}>
@@ -82,10 +132,19 @@ export function Findings({ user }: Reader) {
                   ) : (
                     <a href={noteHref(finding.note)}>{finding.note}</a>
                   )}
-                  <span>
-                    <span class="faint">{t(RULE_NAMES[finding.rule])}</span> {finding.target}
-                  </span>
-                  <Dismissal user={user} finding={finding} />
+                  <div>
+                    <span class="faint">{t(RULE_NAMES[finding.rule])}</span>{' '}
+                    {finding.quotes ? (
+                      <Disagreement of={finding} />
+                    ) : (
+                      finding.target?.replace(/\d{4}-W\d\d$/, finding.rule === 'stale' ? periodText : String)
+                    )}
+                  </div>
+                  {isOff(finding) ? (
+                    <RuleDismissal user={user} rule={finding.rule} dismissed />
+                  ) : (
+                    <Dismissal user={user} finding={finding} />
+                  )}
                 </li>
               ))}
             </ul>

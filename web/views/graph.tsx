@@ -1,11 +1,11 @@
-import { useEffect, useRef, useState } from 'preact/hooks';
-import { type Answer, api, useLoad } from '../api.ts';
+import { useEffect, useState } from 'preact/hooks';
+import { type Answer, api } from '../api.ts';
 import type { GraphData } from '../graph/data.ts';
 import { Explorer } from '../graph/explorer.tsx';
+import { useLoad } from '../load.ts';
 import { Action, Advice, Await } from '../parts/controls.tsx';
 import { ModelAdvice } from '../parts/model.tsx';
 import { Welcome } from '../parts/welcome.tsx';
-import { noteHref, place } from '../place.ts';
 import type { Reader } from '../reader.ts';
 import { relative, t } from '../words.ts';
 
@@ -41,17 +41,10 @@ function BuildState({ state, progress, next_build_at, last_success_at }: Status)
 
 export function Graph({ user, operator, overview }: Reader) {
   const params = { user };
-  const { node } = place.use().query;
-  const last = useRef<GraphData | undefined>(undefined);
   const graph = useLoad(
-    async (signal) => {
-      const found = (await api.get('/v1/users/{user}/graph', { params, signal })) as GraphData;
-      // A graph that has not changed is not laid out again.
-      if (!last.current || JSON.stringify(found) !== JSON.stringify(last.current)) last.current = found;
-      return last.current;
-    },
+    async (signal) => (await api.get('/v1/users/{user}/graph', { params, signal })) as GraphData,
     [user],
-    { once: true },
+    { follows: overview.version },
   );
   const status = useLoad(
     async (signal): Promise<Status> => {
@@ -60,15 +53,7 @@ export function Graph({ user, operator, overview }: Reader) {
       return { ...found, progress: await api.get('/v1/users/{user}/evolve/progress', { params, signal }) };
     },
     [user],
-    { everyMs: 3000 },
   );
-  // A build that lacks the model publishes links and tags without being counted, so any change of state is a cue.
-  const stage = status.data && `${status.data.builds} ${status.data.state} ${status.data.next_build_at}`;
-  const drawn = useRef(stage);
-  useEffect(() => {
-    if (stage && ((drawn.current ?? stage) !== stage || graph.data?.nodes.length === 0)) graph.reload();
-    drawn.current = stage;
-  }, [status.data]);
 
   if (overview.notes === 0) return <Welcome user={user} />;
   const build = (
@@ -88,5 +73,5 @@ export function Graph({ user, operator, overview }: Reader) {
       </div>
     </div>
   );
-  return <Await of={graph}>{(data) => <Explorer data={data} start={node} noteHref={noteHref} head={build} />}</Await>;
+  return <Await of={graph}>{(data) => <Explorer data={data} linked head={build} />}</Await>;
 }

@@ -1,10 +1,10 @@
-import { type Answer, api, usePages } from '../api.ts';
-import { Await, More } from '../parts/controls.tsx';
+import { type Answer, api } from '../api.ts';
+import { usePages } from '../load.ts';
+import { Advice, Await, More } from '../parts/controls.tsx';
 import { moment, t } from '../words.ts';
 
 export type Job = Answer<'get', '/v1/overview'>['jobs'][number];
 
-const everyMs = 10_000;
 export const OUTCOMES = ['done', 'idle', 'deferred', 'failed', 'running'] as const;
 
 export function Timeline({ runs }: Pick<Job, 'runs'>) {
@@ -23,10 +23,10 @@ export function Timeline({ runs }: Pick<Job, 'runs'>) {
 
 export function Runs({ job, workflows }: { job: Job; workflows: string | null }) {
   const runs = usePages(
+    'runs',
     (cursor, signal) =>
       api.get('/v1/jobs/{job}/runs', { params: { job: job.name }, query: { cursor, limit: 8 }, signal }),
     [job.name],
-    { everyMs },
   );
   return (
     <div class="runs">
@@ -35,20 +35,22 @@ export function Runs({ job, workflows }: { job: Job; workflows: string | null })
         {({ items }) => (
           <ul>
             {items.length === 0 && <li class="faint">{t('It has not run yet.')}</li>}
-            {items.map(({ id, outcome, started_at, processed, failed, user, reason, workflow_id }) => (
+            {items.map(({ id, outcome, started_at, processed, failed, user, reason, workflow_id, execution }) => (
               <li key={id}>
                 <time dateTime={started_at}>{moment(started_at)}</time>
                 <span class="key">
                   <i class={outcome ?? 'running'} /> {t(outcome ?? 'running')}
                 </span>
                 <span class="faint">
-                  {[user, t('{processed} processed, {failed} failed', { processed, failed }), reason]
-                    .filter(Boolean)
-                    .join(' · ')}
+                  <Advice>
+                    {[user, t('{processed} processed, {failed} failed', { processed, failed }), reason]
+                      .filter(Boolean)
+                      .join(' · ')}
+                  </Advice>
                 </span>
                 {workflows && (
                   <a
-                    href={`${workflows}/${encodeURIComponent(workflow_id)}`}
+                    href={`${workflows}/${encodeURIComponent(workflow_id)}${execution ? `/${execution}/history` : ''}`}
                     target="_blank"
                     rel="noreferrer"
                     class="outside"

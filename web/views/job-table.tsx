@@ -1,6 +1,7 @@
+import { deed } from '../actions.ts';
 import { api } from '../api.ts';
 import { Action, Section, When } from '../parts/controls.tsx';
-import { href, place } from '../place.ts';
+import { here, place } from '../place.ts';
 import { number, type Phrase, t } from '../words.ts';
 import { type Job, OUTCOMES, Runs, Timeline } from './job-runs.tsx';
 
@@ -22,11 +23,12 @@ function Row({ job, workflows }: { job: Job; workflows: string | null }) {
   const open = place.use().query.job === job.name;
   const [state, tone] = stateOf(job);
   const params = { job: job.name };
+  const hold = (held: boolean) => api.post(`/v1/jobs/{job}/${held ? 'pause' : 'resume'}`, { params });
   return (
     <tbody>
       <tr>
         <th scope="row">
-          <a href={href('jobs', { job: open ? '' : job.name })} aria-expanded={open} title={job.summary}>
+          <a href={here({ job: open ? '' : job.name, 'more-runs': '' })} aria-expanded={open} title={job.summary}>
             {job.name}
           </a>
         </th>
@@ -45,14 +47,17 @@ function Row({ job, workflows }: { job: Job; workflows: string | null }) {
         <Amount of={job.set_aside} name="Set aside" tone="bad" />
         <td class="actions">
           <Action
-            run={() => api.post('/v1/jobs/{job}/run', { params })}
+            run={() => api.post('/v1/jobs/{job}/run', { params }).then(() => deed(t('Asked {job} to run.', params)))}
             about={job.name}
-            done={t('A run is asked for.')}
           >
             {t('Run')}
           </Action>
           <Action
-            run={() => api.post(`/v1/jobs/{job}/${job.paused ? 'resume' : 'pause'}`, { params })}
+            run={() =>
+              hold(!job.paused).then(() =>
+                deed(t(job.paused ? 'Resumed {job}.' : 'Paused {job}.', params), () => hold(Boolean(job.paused))),
+              )
+            }
             about={job.name}
           >
             {t(job.paused ? 'Resume' : 'Pause')}

@@ -1,4 +1,6 @@
-import { type Answer, api, useLoad } from '../api.ts';
+import { deed } from '../actions.ts';
+import { type Answer, api } from '../api.ts';
+import { useLoad } from '../load.ts';
 import { Action, Advice, Await, Section } from '../parts/controls.tsx';
 import { ModelAdvice } from '../parts/model.tsx';
 import { number, t } from '../words.ts';
@@ -8,11 +10,15 @@ import { SetAside } from './set-aside.tsx';
 
 type Overview = Answer<'get', '/v1/overview'>;
 
-const everyMs = 10_000;
 function Model({ model }: Pick<Overview, 'model'>) {
   const paused = model.state === 'paused';
+  const hold = (held: boolean) => api.post(held ? '/v1/model/pause' : '/v1/model/resume');
   const toggle = (
-    <Action run={() => api.post(paused ? '/v1/model/resume' : '/v1/model/pause')}>
+    <Action
+      run={() =>
+        hold(!paused).then(() => deed(t(paused ? 'Model work goes on.' : 'Model work is paused.'), () => hold(paused)))
+      }
+    >
       {t(paused ? 'Resume model work' : 'Pause model work')}
     </Action>
   );
@@ -28,7 +34,7 @@ function Model({ model }: Pick<Overview, 'model'>) {
 }
 
 export function Jobs() {
-  const overview = useLoad((signal) => api.get('/v1/overview', { signal }), [], { everyMs });
+  const overview = useLoad((signal) => api.get('/v1/overview', { signal }), []);
   return (
     <Await of={overview}>
       {({ jobs, problems, model, workflows_url }) => (
@@ -56,7 +62,7 @@ export function Jobs() {
           </div>
           <JobTable jobs={jobs} workflows={workflows_url} />
           <div class="halves">
-            <SetAside />
+            <SetAside model={model} paused={jobs.filter((job) => job.paused).map(({ name }) => name)} />
             <Reports />
           </div>
         </>

@@ -1,61 +1,53 @@
-import { api, usePages } from '../api.ts';
-import { Action, Await, More, Section, When } from '../parts/controls.tsx';
+import { api } from '../api.ts';
+import { usePages } from '../load.ts';
+import { Await, More, Section, When } from '../parts/controls.tsx';
 import { Markdown } from '../parts/markdown.tsx';
 import { Welcome } from '../parts/welcome.tsx';
 import { href } from '../place.ts';
 import type { Reader } from '../reader.ts';
-import { formatDate, moment, t } from '../words.ts';
+import { formatDate, t } from '../words.ts';
 import { Attention } from './attention.tsx';
 import { Calendar } from './calendar.tsx';
-import { Digest, dayText, useDigest } from './digests.tsx';
+import { Digest, statementOf, useDigest } from './digests.tsx';
+import { Disagreement, Dismissal } from './findings.tsx';
 import { Overnight } from './overnight.tsx';
+import { Suggestions } from './suggestions.tsx';
+import { Summary } from './summary.tsx';
+import { Todos } from './todos.tsx';
 
-const everyMs = 60_000;
-
-function Reminders({ user }: Reader) {
-  const todos = usePages(
+function Contradictions({ user }: Reader) {
+  const list = usePages(
+    'contradictions',
     (cursor, signal) =>
-      api.get('/v1/users/{user}/todos', { params: { user }, query: { status: 'open', limit: 6, cursor }, signal }),
+      api.get('/v1/users/{user}/lint', {
+        params: { user },
+        query: { rule: 'contradiction', limit: 3, cursor },
+        signal,
+      }),
     [user],
-    { everyMs },
   );
-  const finish = (id: number) =>
-    api.patch('/v1/users/{user}/todos/{id}', { params: { user, id }, body: { done: true } });
+  if (!list.data?.items.length) return null;
   return (
-    <Section title={t('Reminders')}>
-      <Await of={todos}>
-        {({ items }) => (
-          <ul class="rows">
-            {items.length === 0 && <li class="faint">{t('None to come.')}</li>}
-            {items.map(({ id, content, due_at, due_day }) => (
-              <li key={id}>
-                <div>
-                  {content}
-                  {due_at && (
-                    <p class={Date.parse(due_at) < Date.now() ? 'bad' : 'faint'}>
-                      {due_day ? dayText(due_day, { month: 'short', day: 'numeric' }) : moment(due_at)}
-                    </p>
-                  )}
-                </div>
-                <Action run={() => finish(id)} about={content}>
-                  {t('Done')}
-                </Action>
-              </li>
-            ))}
-          </ul>
-        )}
-      </Await>
-      <More of={todos} />
+    <Section title={t('Contradictions')}>
+      <ul class="rows">
+        {list.data.items.map((finding) => (
+          <li key={finding.id}>
+            <Disagreement of={finding} />
+            <Dismissal user={user} finding={finding} />
+          </li>
+        ))}
+      </ul>
+      <More of={list} />
     </Section>
   );
 }
 
 function Inbox({ user }: Reader) {
   const inbox = usePages(
+    'inbox',
     (cursor, signal) =>
       api.get('/v1/users/{user}/notifications', { params: { user }, query: { limit: 3, cursor }, signal }),
     [user],
-    { everyMs },
   );
   if (inbox.data?.items.length === 0) return null;
   return (
@@ -67,7 +59,10 @@ function Inbox({ user }: Reader) {
               <li key={id}>
                 <details class={`message ${level === 'info' ? '' : 'bad'}`}>
                   <summary>{text.split('\n', 1)[0]?.replace(/^# /, '')}</summary>
-                  <Markdown text={text.replace(/^.*/, '')} resolve={(cited) => href('notes', { cited })} />
+                  <Markdown
+                    text={text.replace(/^.*/, '')}
+                    resolve={({ target, paragraph }) => href('notes', { cited: target, quote: statementOf(paragraph) })}
+                  />
                 </details>
                 <When at={created_at} />
               </li>
@@ -92,16 +87,18 @@ export function Morning(reader: Reader) {
           <>
             <div class="headline">
               <h1>{formatDate(new Date(), { weekday: 'long', month: 'long', day: 'numeric' })}</h1>
-              <span class="faint">{t('{n} {note|notes}', { n: overview.notes })}</span>
+              <Summary {...reader} />
             </div>
             <Digest of={digest} />
+            <Contradictions {...reader} />
             <Overnight user={user} />
+            <Suggestions user={user} folder={overview.vaults[0]?.folder} />
           </>
         )}
       </div>
       <aside>
         <Attention {...reader} />
-        <Reminders {...reader} />
+        <Todos user={user} />
         <Calendar user={user} shown={digest.data} />
         <Inbox {...reader} />
       </aside>

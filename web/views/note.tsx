@@ -1,43 +1,53 @@
-import { useEffect, useRef } from 'preact/hooks';
-import { type Answer, api, useLoad } from '../api.ts';
+import { targetName } from '../../platform/markdown/link-names.ts';
+import { type Answer, api } from '../api.ts';
+import { useLoad } from '../load.ts';
 import { Action, Await, Section } from '../parts/controls.tsx';
-import { Markdown } from '../parts/markdown.tsx';
+import { Title } from '../parts/library.tsx';
+import { Markdown, type Resolve } from '../parts/markdown.tsx';
+import { Quote, withoutMarkup } from '../parts/quote.tsx';
 import { Rows } from '../parts/rows.tsx';
-import { href, noteHref } from '../place.ts';
-import { moment, t, titleOf } from '../words.ts';
+import { entityHref, href, noteHref, type Spot } from '../place.ts';
+import { dateOf, moment, t, titleOf } from '../words.ts';
 import { Dismissal, RULE_NAMES } from './findings.tsx';
+import { removeTags } from './overnight.tsx';
+import { Suggestions } from './suggestions.tsx';
 
 type Around = Answer<'get', '/v1/users/{user}/notes/{key}/surroundings'>;
 
-/** A quote is a slice of Markdown, so it can begin or end inside a link. */
-const withoutMarkup = (quote: string) =>
-  quote
-    .replace(/!?\[\[(?:[^\]|]*\|)?([^\]]*)\]\]/g, '$1')
-    .replace(/(?:!?\[([^[\]]*))?\]\([^)]*\)?/g, '$1')
-    .replace(/^[\s>]*(?:[-*+] |#+ )?/, '');
+/** The service keeps one spelling of each link, so the others are known by their name. */
+function resolver(key: string, { links, attachments }: Around): Resolve {
+  const keys = (by: 'target' | 'name') => new Map(links.map((link) => [link[by], link.key]));
+  const [spelled, named] = [keys('target'), keys('name')];
+  return ({ target, part }) => {
+    const name = targetName(target, key);
+    const found = target === '' ? key : (spelled.get(target) ?? named.get(name));
+    return found === undefined ? attachments.includes(name) : noteHref(found, { part });
+  };
+}
 
-function Neighbours({ links, entities, node, drawn }: Around & { drawn: boolean }) {
-  const notes = [...new Map(links.map((link) => [link.key, link])).values()];
+function Neighbours({ links, entities, node, own, drawn }: Around & { own: string; drawn: boolean }) {
+  const notes = new Map(links.filter(({ key }) => key !== own).map((link) => [link.key, link]));
+  const all = [
+    ...[...notes.values()].map((note) => ({ to: noteHref(note.key), name: titleOf(note), kind: '' })),
+    ...entities
+      .filter(({ id }) => id !== node)
+      .map(({ entity, label }) => ({ to: entityHref(entity), name: label, kind: t('Entity') })),
+  ];
   return (
     <Section title={t('Neighbours')} aside={drawn && <a href={href('graph', { node })}>{t('In the graph')}</a>}>
-      <ul class="names">
-        {notes.length + entities.length === 0 && <li class="faint">{t('None')}</li>}
-        {notes.map((note) => (
-          <li key={note.key}>
-            <a href={noteHref(note.key)}>{titleOf(note)}</a>
-          </li>
-        ))}
-        {entities.map(({ id, label, kind }) => (
-          <li key={id}>
-            <a href={href('graph', { node: id })}>{label}</a> <span class="faint">{kind}</span>
-          </li>
-        ))}
-      </ul>
+      {all.length === 0 && <p class="faint">{t('None')}</p>}
+      <Rows name="neighbours" of={all} first={12} class="names">
+        {({ to, name, kind }) => (
+          <>
+            <a href={to}>{name}</a> <span class="faint">{kind}</span>
+          </>
+        )}
+      </Rows>
     </Section>
   );
 }
 
-export function Note({ user, noteKey: key }: { user: string; noteKey: string }) {
+export function Note({ user, noteKey: key, spot }: { user: string; noteKey: string; spot: Spot }) {
   const params = { user, key };
   const loaded = useLoad(
     (signal) =>
@@ -45,89 +55,106 @@ export function Note({ user, noteKey: key }: { user: string; noteKey: string }) 
         api.get('/v1/users/{user}/notes/{key}', { params, signal }),
         api.get('/v1/users/{user}/notes/{key}/surroundings', { params, signal }),
         api.get('/v1/users/{user}/lint', { params: { user }, query: { note: key, limit: 1000 }, signal }),
+        api.get('/v1/users/{user}/notes/{key}/history', { params, signal }),
       ]),
     [user, key],
   );
-  const heading = useRef<HTMLHeadingElement>(null);
-  useEffect(() => {
-    heading.current?.focus({ preventScroll: true });
-    scrollTo(0, 0);
-  }, [Boolean(loaded.data)]);
-  const untag = (tag: string) => api.delete('/v1/users/{user}/notes/{key}/tags/{tag}', { params: { ...params, tag } });
 
   return (
     <Await of={loaded}>
-      {([note, around, { items: findings }]) => {
-        const targets = new Map(around.links.map((link) => [link.target, noteHref(link.key)]));
-        return (
-          <div class="note">
-            <article>
-              <h1 ref={heading} tabIndex={-1}>
-                {titleOf(note)}
-              </h1>
-              <p class="facts">
-                <span>{key}</span>
-                <span>{moment(note.updated_at)}</span>
-                {note.index_only && <span>{t('Search only')}</span>}
-                {note.duplicate_of && (
-                  <span>
-                    {t('a duplicate of')} <a href={noteHref(note.duplicate_of)}>{note.duplicate_of}</a>
-                  </span>
-                )}
-                {around.file && (
-                  <a href={`obsidian://open?path=${encodeURIComponent(around.file)}`}>{t('Open in Obsidian')}</a>
-                )}
-              </p>
-              <Markdown text={note.body} title={titleOf(note)} resolve={(target) => targets.get(target)} />
-            </article>
-            <aside>
-              {note.tags.length > 0 && (
-                <Section title={t('Tags')}>
-                  <ul class="names">
-                    {note.tags.map(({ name, source }) => (
-                      <li key={name}>
-                        #{name}{' '}
-                        {source === 'auto' && (
-                          <Action run={() => untag(name)} about={name}>
-                            {t('Undo')}
-                          </Action>
-                        )}
-                      </li>
-                    ))}
-                  </ul>
-                </Section>
+      {([note, around, { items: findings }, { items: versions }]) => (
+        <div class="note">
+          <article>
+            <Title>{titleOf(note)}</Title>
+            <p class="facts">
+              <span>{key}</span>
+              <span>{moment(note.updated_at)}</span>
+              {note.index_only && <span>{t('Search only')}</span>}
+              {note.duplicate_of && (
+                <span>
+                  {t('a duplicate of')} <a href={noteHref(note.duplicate_of)}>{note.duplicate_of}</a>
+                </span>
               )}
-              {findings.length > 0 && (
-                <Section title={t('Findings')}>
-                  <ul class="rows">
-                    {findings.map((finding) => (
-                      <li key={finding.id}>
-                        <div>
-                          {t(RULE_NAMES[finding.rule])}
-                          <p class="faint">{finding.target}</p>
-                        </div>
-                        <Dismissal user={user} finding={finding} />
-                      </li>
-                    ))}
-                  </ul>
-                </Section>
+              {around.file && (
+                <a href={`obsidian://open?path=${encodeURIComponent(around.file)}`}>{t('Open in Obsidian')}</a>
               )}
-              <Section title={t('Backlinks')}>
-                {around.backlinks.length === 0 && <p class="faint">{t('None')}</p>}
-                <Rows of={around.backlinks} first={5} class="rows">
-                  {(link) => (
+            </p>
+            <Markdown text={note.body} title={titleOf(note)} resolve={resolver(key, around)} spot={spot} />
+          </article>
+          <aside>
+            {note.replaced.length > 0 && (
+              <Section title={t('No longer holds')}>
+                <Rows name="replaced" of={note.replaced} first={3} class="rows">
+                  {({ quote, by }) => (
                     <div>
-                      <a href={noteHref(link.key)}>{titleOf(link)}</a>
-                      <p class="snippet">{withoutMarkup(link.quote)}</p>
+                      <del>{withoutMarkup(quote)}</del>
+                      <Quote of={by} />
                     </div>
                   )}
                 </Rows>
               </Section>
-              <Neighbours {...around} drawn={!note.index_only} />
-            </aside>
-          </div>
-        );
-      }}
+            )}
+            {note.tags.length > 0 && (
+              <Section title={t('Tags')}>
+                <ul class="names">
+                  {note.tags.map(({ name, source }) => (
+                    <li key={name}>
+                      <a href={href('notes', { q: `tag:${/\s/.test(name) ? `"${name}"` : name}` })}>#{name}</a>{' '}
+                      {source === 'auto' && (
+                        <Action run={() => removeTags(user, note, [name])} about={name}>
+                          {t('Undo')}
+                        </Action>
+                      )}
+                    </li>
+                  ))}
+                </ul>
+              </Section>
+            )}
+            <Section title={t('Backlinks')}>
+              {around.backlinks.length === 0 && <p class="faint">{t('None')}</p>}
+              <Rows name="backlinks" of={around.backlinks} first={5} class="rows">
+                {(link) => (
+                  <div>
+                    <a href={noteHref(link.key, { quote: link.quote })}>{titleOf(link)}</a>
+                    <p class="snippet">{withoutMarkup(link.quote)}</p>
+                  </div>
+                )}
+              </Rows>
+            </Section>
+            {findings.length > 0 && (
+              <Section title={t('Findings')}>
+                <Rows name="findings" of={findings} first={3} class="rows" id={({ id }) => id}>
+                  {(finding) => (
+                    <>
+                      <div>
+                        {t(RULE_NAMES[finding.rule])}
+                        <p class="faint">{finding.target}</p>
+                      </div>
+                      <Dismissal user={user} finding={finding} />
+                    </>
+                  )}
+                </Rows>
+              </Section>
+            )}
+            <Suggestions user={user} note={key} />
+            <Neighbours {...around} own={key} drawn={!note.index_only} />
+            {versions.length > 0 && (
+              <Section title={t('Earlier versions')}>
+                <Rows name="versions" of={versions} first={3} class="rows">
+                  {({ text, valid_from, valid_to }) => (
+                    <div>
+                      {text}
+                      <p class="faint">
+                        {dateOf(valid_from)} – {dateOf(valid_to)}
+                      </p>
+                    </div>
+                  )}
+                </Rows>
+              </Section>
+            )}
+          </aside>
+        </div>
+      )}
     </Await>
   );
 }

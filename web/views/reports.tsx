@@ -1,10 +1,15 @@
-import { api, usePages } from '../api.ts';
+import { api } from '../api.ts';
+import { usePages } from '../load.ts';
 import { Await, More, Section } from '../parts/controls.tsx';
 import { Markdown } from '../parts/markdown.tsx';
-import { t } from '../words.ts';
+import { periodText, t } from '../words.ts';
 
 export function Reports() {
-  const list = usePages((cursor, signal) => api.get('/v1/reports', { query: { cursor, limit: 7 }, signal }), []);
+  const list = usePages(
+    'reports',
+    (cursor, signal) => api.get('/v1/reports', { query: { cursor, limit: 7 }, signal }),
+    [],
+  );
   return (
     <Section title={t('Daily reports')}>
       <Await of={list}>
@@ -14,7 +19,8 @@ export function Reports() {
             {items.map(({ date, body, content }) => (
               <details key={date} class="report">
                 <summary>
-                  {date} <span class="faint">{t('{notes_added} added, {notes_changed} changed', content)}</span>
+                  {periodText(date)}{' '}
+                  <span class="faint">{t('{notes_added} added, {notes_changed} changed', content)}</span>
                 </summary>
                 <Markdown text={body} title />
               </details>

@@ -1,6 +1,7 @@
+import { type Deed, deed } from '../actions.ts';
 import { api, type Input } from '../api.ts';
-import { Action, type Fields, Form, Section } from '../parts/controls.tsx';
-import { Field } from '../parts/field.tsx';
+import { Section } from '../parts/controls.tsx';
+import { Field, type Fields, Form } from '../parts/form.tsx';
 import type { Reader } from '../reader.ts';
 import { chooseTheme, themeChoice } from '../theme.ts';
 import { languageChoice, t } from '../words.ts';
@@ -8,6 +9,7 @@ import { DIGEST_NAMES } from './digests.tsx';
 import { Feeds } from './feeds.tsx';
 import { Plugins } from './plugins.tsx';
 import { Tokens } from './tokens.tsx';
+import { Users } from './users.tsx';
 
 type Patch = NonNullable<Input<'put', '/v1/users/{user}'>['body']>;
 type Choices = NonNullable<Patch['settings']>;
@@ -15,10 +17,19 @@ type Choices = NonNullable<Patch['settings']>;
 const DIGEST_KINDS = Object.keys(DIGEST_NAMES) as (keyof typeof DIGEST_NAMES)[];
 const LANGUAGES = { en: 'English', 'zh-CN': '简体中文' };
 
-const saving = (user: string, patch: (field: Fields) => Patch) => ({
-  save: (field: Fields) => api.put('/v1/users/{user}', { params: { user }, body: patch(field) }),
-  done: t('Saved.'),
+const CHANNELS = { webhook: 'Webhook', telegram: 'Telegram', desktop: 'Desktop' };
+
+const savedBut = (problem: string): Deed => ({
+  said: `${t('Saved, but it will not work yet.')} ${problem}`,
+  failed: true,
 });
+
+async function sendTest(user: string): Promise<Deed> {
+  const { items } = await api.post('/v1/users/{user}/notifications/check', { params: { user } });
+  const results = items.map(({ channel, error }) => `${CHANNELS[channel]}: ${error ?? t('The test arrived.')}`);
+  const said = results.join(' ') || t('There is nowhere to send it. Give a webhook or a Telegram chat.');
+  return { said, failed: items.length === 0 || items.some(({ error }) => error) };
+}
 
 const options = (names: Record<string, string>, chosen: string | null) =>
   Object.entries(names).map(([value, name]) => (
@@ -34,10 +45,15 @@ function General({ user, profile: { timezone, language, settings }, overview }: 
     language: field('language') || null,
     settings: { graphify: { auto_evolve: { enabled: Boolean(field('evolve')), model: field('model') || null } } },
   });
+  async function save(field: Fields) {
+    await api.put('/v1/users/{user}', { params: { user }, body: patch(field) });
+    const { reason } = (await api.get('/v1/users/{user}/overview', { params: { user } })).model;
+    return field('model') && reason ? savedBut(reason) : deed(t('Saved.'));
+  }
   const languages = { '': t('Automatic'), ...(language && { [language]: language }), ...LANGUAGES };
   return (
     <Section title={t('General')}>
-      <Form {...saving(user, patch)}>
+      <Form save={save}>
         <Field name={t('Time zone')} hint={t('Days, reviews and reminders follow it.')}>
           <input name="timezone" list="zones" defaultValue={timezone ?? ''} placeholder={overview.timezone} />
         </Field>
@@ -46,7 +62,7 @@ function General({ user, profile: { timezone, language, settings }, overview }: 
             <option key={zone} value={zone} />
           ))}
         </datalist>
-        <Field name={t('Language')} hint={t('Of digests, reminders and this page.')}>
+        <Field name={t('Language')} hint={t('Of digests and reminders, and of this page for this user.')}>
           <select name="language">{options(languages, language)}</select>
         </Field>
         <Field name={t('Auto-evolve')}>
@@ -86,23 +102,28 @@ function Appearance() {
   );
 }
 
-function Notifications({ user, profile }: Reader) {
+function Notifications({ user, profile, overview }: Reader) {
   const { notify, digests } = profile.settings as Choices;
   const told: string[] = digests?.notify ?? ['daily-review', 'weekly-review'];
   const patch = (field: Fields): Patch => ({
     settings: {
       digests: { notify: DIGEST_KINDS.filter((kind) => field(kind)) },
       notify: {
-        webhook_url: field('url') || null,
-        webhook_secret: field('url') ? field('secret') || undefined : null,
-        telegram_chat_id: field('chat') || null,
+        webhook_url: field('webhook_url') || null,
+        webhook_secret: field('webhook_url') ? field('webhook_secret') || undefined : null,
+        telegram_chat_id: field('telegram_chat_id') || null,
       },
     },
   });
-  const test = () => api.post('/v1/users/{user}/notifications/test', { params: { user } });
+  async function save(field: Fields) {
+    await api.put('/v1/users/{user}', { params: { user }, body: patch(field) });
+    if (field('test')) return sendTest(user);
+    if (!field('telegram_chat_id') || overview.telegram_bot) return deed(t('Saved.'));
+    return savedBut(t('There is no Telegram bot. The operator sets one up with `NIGHTLOOM_TELEGRAM_TOKEN`.'));
+  }
   return (
     <Section title={t('Notifications')}>
-      <Form {...saving(user, patch)}>
+      <Form save={save}>
         <fieldset class="field" aria-label={t('Tell me of')}>
           <span>{t('Tell me of')}</span>
           <span class="choices">
@@ -115,24 +136,24 @@ function Notifications({ user, profile }: Reader) {
           </span>
         </fieldset>
         <Field name={t('Webhook URL')}>
-          <input name="url" type="url" defaultValue={notify?.webhook_url ?? ''} />
+          <input name="webhook_url" type="url" defaultValue={notify?.webhook_url ?? ''} />
         </Field>
         <Field name={t('Webhook secret')} hint={t('Make one with `echo whsec_$(openssl rand -base64 32)`.')}>
           <input
-            name="secret"
+            name="webhook_secret"
             type="password"
             autocomplete="new-password"
             placeholder={notify?.webhook_url ? t('Unchanged') : ''}
           />
         </Field>
         <Field name={t('Telegram chat')}>
-          <input name="chat" defaultValue={String(notify?.telegram_chat_id ?? '')} />
+          <input name="telegram_chat_id" defaultValue={String(notify?.telegram_chat_id ?? '')} />
         </Field>
         <p class="buttons">
           <button type="submit">{t('Save')}</button>
-          <Action run={test} done={t('A test is on its way.')}>
-            {t('Send a test')}
-          </Action>
+          <button type="submit" class="plain" name="test" value="yes">
+            {t('Save and send a test')}
+          </button>
         </p>
       </Form>
     </Section>
@@ -155,6 +176,7 @@ export function Settings(reader: Reader) {
           <Feeds {...reader} />
           <Plugins {...reader} />
           <Tokens {...reader} />
+          {reader.operator && <Users />}
         </div>
       </div>
     </>

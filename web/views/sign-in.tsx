@@ -1,8 +1,11 @@
 import { api, session } from '../api.ts';
-import { Advice, Form } from '../parts/controls.tsx';
+import { Advice } from '../parts/controls.tsx';
+import { Form } from '../parts/form.tsx';
 import { t } from '../words.ts';
 
-export async function signIn(token: string): Promise<void> {
+/** Takes a token, a link's secret, or the whole link. */
+export async function signIn(given: string): Promise<void> {
+  const token = (/^https?:/.test(given) && new URLSearchParams(given.split('?').at(-1)).get('sign-in')) || given;
   session.set(await api.post('/v1/session', { body: { token } }));
 }
 

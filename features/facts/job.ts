@@ -22,18 +22,18 @@ async function compare(user: string, origin: string, { db, settings, services, s
   const embedded = new Map<number, number[]>();
   const unfinished = new Set<number>();
 
-  async function vectorOf({ id, quote, embedding }: store.Standing): Promise<number[]> {
-    const known = embedding ?? embedded.get(id);
-    if (known) return known;
-    const [vector = []] = await services.encoders.embed([plainText(quote)], { signal });
-    embedded.set(id, [...vector]);
-    return [...vector];
+  async function vectorsOf(statements: store.Standing[]): Promise<number[][]> {
+    const lacking = statements.filter(({ id, embedding }) => !embedding && !embedded.has(id));
+    const texts = lacking.map(({ quote }) => plainText(quote));
+    const vectors = texts.length > 0 ? await services.encoders.embed(texts, { signal }) : [];
+    for (const [at, { id }] of lacking.entries()) embedded.set(id, [...(vectors[at] ?? [])]);
+    return statements.map(({ id, embedding }) => embedding ?? embedded.get(id) ?? []);
   }
 
   async function similarity(later: store.Standing, earlier: store.Standing[]) {
     if (!settings.encoders) return undefined;
     try {
-      const [own = [], ...others] = await Promise.all([later, ...earlier].map(vectorOf));
+      const [own = [], ...others] = await vectorsOf([later, ...earlier]);
       return others.map((other) => other.reduce((sum, part, at) => sum + part * (own[at] ?? 0), 0));
     } catch (error) {
       if (!(error instanceof ModelUnavailable)) throw error;

@@ -111,8 +111,8 @@ export interface Succession {
   from: Date;
   to: Date;
   /**
-   * `likely`: the model has yet to judge. `guessed`: the wording is too weak to ask it. `close`: they only match a question
-   * equally well. `cleared`: a person or the model said that both hold.
+   * `likely`: the model has yet to judge. `guessed`: the wording is too weak to ask it. `close`: the later leads, and both
+   * may hold, since they only match equally well or the model said no. `cleared`: a person said that both hold.
    */
   state: 'marked' | 'likely' | 'guessed' | 'close' | 'cleared';
 }
@@ -139,7 +139,7 @@ export function readSuccessions(
       UNION SELECT p.id, p.earlier_id FROM back JOIN nightloom.statement_pairs p ON p.later_id = back.earlier_id
     )
     SELECT citation AS earlier, by AS later, note_id AS "earlierId", by_note_id AS "laterId", valid_from AS "from", valid_to AS "to",
-      CASE WHEN undone OR NOT conflicting THEN 'cleared' WHEN conflicting THEN 'marked'
+      CASE WHEN undone THEN 'cleared' WHEN conflicting THEN 'marked' WHEN NOT conflicting THEN 'close'
         WHEN markable THEN 'likely' ELSE 'guessed' END AS state
     FROM nightloom.standing_pairs WHERE ordered AND id = ANY (ARRAY(
       (SELECT id FROM onward LIMIT ${MOST_SUCCESSIONS}) UNION (SELECT id FROM back LIMIT ${MOST_SUCCESSIONS})))`);

@@ -41,6 +41,8 @@ export interface Scope {
   model: string;
   /** Changes with the model and with the step's prompts. */
   recipe: string;
+  /** For a step that is `byNote`: a condition on a note's id, which leaves out notes that cannot be owed anything. */
+  mayBeOwed(noteId: Sql): Sql;
 }
 
 export interface StepContext extends Scope {
@@ -74,6 +76,11 @@ export interface Step {
   urgent?: boolean;
   /** A query for all users' candidates, each a `DueRow`. Without it, the step runs once in every run. */
   due?(scope: Scope): Sql | Promise<Sql>;
+  /**
+   * In a job that `followsNotes`: an item comes due only by a change of a note that it covers. Then `due` may be asked
+   * about the changed notes alone, if it puts `mayBeOwed` to each note.
+   */
+  byNote?: boolean;
   /** Its results are keyed by their input and stay true whatever happens to the note, so `commit` does not recheck. */
   keyedByInput?: boolean;
   /** For a `command` or `network` step: the time that this item may take. It is asked first, and must not throw. */
@@ -81,6 +88,8 @@ export interface Step {
   /** For an item with an interval of its own: however often it has failed, it waits no longer than this. */
   retryWithinMs?(item: Item, scope: Scope): number | Promise<number>;
   run(item: Item, context: StepContext): Promise<unknown>;
+  /** Does what `run` does, for a page of items in one transaction. If it throws, `run` gets each. See `inPages`. */
+  writePage?(tx: Queryable, items: Item[], scope: Scope): Promise<Counts>;
   /** For `--dry-run`: a line for each thing that `run` would remove or hide. */
   preview?(item: Item, scope: Scope): Promise<string[]>;
 }
@@ -242,4 +251,15 @@ export function isServed({ name, supports }: Job, { jobs }: Settings): boolean {
 
 export function refusesReasoning(job: Job): boolean {
   return allSteps(job).some(({ prompts }) => prompts?.some((prompt) => prompt.refusesReasoning));
+}
+
+/** For a `sql` step whose items come due by the thousand. `write` counts what it did as `processed`. */
+export function inPages(write: NonNullable<Step['writePage']>): Pick<Step, 'run' | 'writePage'> {
+  return {
+    writePage: write,
+    async run(item, context) {
+      await context.commit((tx) => write(tx, [item], context));
+      context.services.nudge();
+    },
+  };
 }

@@ -1,9 +1,10 @@
 import { promptVersion } from '../models/answer.ts';
 import { type Queryable, type Sql, sql } from '../platform/db/database.ts';
+import type { Item } from '../workflows/rules/run.ts';
 import { findIdleUsers, withoutIdleUsers } from './idle-users.ts';
 import { type Job, modelFor, type Scope, type Step } from './job.ts';
 import type { Services } from './services.ts';
-import { type Backlog, readBacklog, type Worklist } from './store/items.ts';
+import { type Backlog, isChangedNote, readBacklog, type Worklist } from './store/items.ts';
 import { hasMarker, leftovers } from './store/markers.ts';
 import type { Run } from './store/runs.ts';
 
@@ -29,7 +30,7 @@ export async function scopeOf(
     'id' in occasion ? [occasion, occasion.triggers.includes('request')] : [null, occasion.explicit];
   const chosen = user !== null && step.executor === 'model' ? await job.keyed?.perUser?.modelOf(db, user) : undefined;
   const model = chosen ?? (await modelFor(job, { db, settings }));
-  return { db, settings, user, since, explicit, run, model, recipe: recipeOf(step, model) };
+  return { db, settings, user, since, explicit, run, model, recipe: recipeOf(step, model), mayBeOwed: () => sql`true` };
 }
 
 async function dueOf(job: Job, step: Step, scope: Scope): Promise<Sql> {
@@ -56,16 +57,32 @@ export async function worklistOf(job: Job, step: Step, scope: Scope, db: Queryab
 
 /** For reading all of a step's items, where `worklistOf` is enough to find one. */
 export async function wholeListOf(job: Job, step: Step, scope: Scope): Promise<Worklist> {
-  return withoutIdleUsers(job, scope, await worklistOf(job, step, scope));
+  const ofChanged = step.byNote ? () => dueOf(job, step, { ...scope, mayBeOwed: isChangedNote }) : undefined;
+  return withoutIdleUsers(job, scope, await worklistOf(job, step, scope), ofChanged);
+}
+
+/** For finding one item. One that covers several notes has no key to be looked up by, so its user's changes are read. */
+export function listAround(
+  job: Job,
+  step: Step,
+  scope: Scope,
+  item: Item,
+  db: Queryable = scope.db,
+): Promise<Worklist> {
+  const byChanges = step.byNote && item.noteId === null && item.user !== null;
+  return byChanges ? wholeListOf(job, step, { ...scope, db, user: item.user }) : worklistOf(job, step, scope, db);
 }
 
 /** Idle is one for whom even a request would find nothing, since what waits for a time comes due without a write. */
 export function recordIdleUsers(services: Services, job: Job, run: Run): Promise<void> {
-  async function widest(step: Step): Promise<Worklist> {
+  async function widest(step: Step, ofChanged: boolean): Promise<Worklist> {
     const scope = await scopeOf(services, job, step, { ...run, triggers: ['request'] });
-    return { ...(await worklistOf(job, step, scope)), switches: null, runId: null };
+    const list = await worklistOf(job, step, ofChanged && step.byNote ? { ...scope, mayBeOwed: isChangedNote } : scope);
+    return { ...list, switches: null, runId: null };
   }
-  return findIdleUsers(services, job, run, () => Promise.all(job.steps.map(widest)));
+  return findIdleUsers(services, job, run, (ofChanged) =>
+    Promise.all(job.steps.map((step) => widest(step, ofChanged))),
+  );
 }
 
 /** What a job's steps owe, taken together. A step without `due` owes something only to a run that has not done it. */

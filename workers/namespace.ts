@@ -5,13 +5,16 @@ import { Problem } from '../platform/problem.ts';
 import { CLAIM_WORKFLOW_ID, WORKFLOW_QUEUE } from '../workflows/contract.ts';
 import type { Temporal } from './temporal-client.ts';
 
-/** Two databases in one namespace would take each other's tasks, so the first one to come keeps it. */
+/**
+ * Two databases in one namespace would take each other's tasks, so the first one to come keeps it. Gives the
+ * id of the claim's run, which is another once the namespace has lost its data.
+ */
 export async function claimNamespace(
   { call, target: { address, namespace, key } }: Temporal,
   db: Queryable,
-): Promise<void> {
+): Promise<string> {
   const database = await databaseId(db);
-  const { memo } = await call(async ({ workflow }) => {
+  const { memo, runId } = await call(async ({ workflow }) => {
     const claim = await workflow.start('claim', {
       workflowId: CLAIM_WORKFLOW_ID,
       workflowIdConflictPolicy: 'USE_EXISTING',
@@ -33,7 +36,7 @@ export async function claimNamespace(
         'NIGHTLOOM_HOME to that home, or TEMPORAL_ADDRESS to a Temporal of your own.',
     );
   }
-  if (memo?.database === database) return;
+  if (memo?.database === database) return runId;
   throw new Problem(
     'usage',
     `The Temporal namespace "${namespace}" belongs to another Nightloom database. Check DATABASE_URL, or set ` +

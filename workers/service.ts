@@ -3,8 +3,10 @@ import type { Services } from '../activities/services.ts';
 import { registerJobs } from '../activities/store/job-states.ts';
 import { timetableOf } from '../activities/timetable.ts';
 import { removeAbandonedCopies } from '../features/graph/index.ts';
+import { oweLostWakeups } from '../platform/db/wakeups.ts';
 import { type Loop, startLoop } from '../platform/loop.ts';
 import { jobQueue, MODEL_QUEUE } from '../workflows/contract.ts';
+import { SECOND } from '../workflows/rules/duration.ts';
 import { watchEncoders } from './encoder-watch.ts';
 import { jobWarnings, servedJobs } from './jobs.ts';
 import { followDefaultModel, type SupplyOptions, supplyModels } from './model-supply.ts';
@@ -15,6 +17,8 @@ import { reconcileSchedules } from './schedules.ts';
 import { startWorkers } from './temporal-workers.ts';
 import { recordUptime } from './uptime.ts';
 import { prepareDatabase, type Wiring } from './wiring.ts';
+
+const CLAIM_CHECK_MS = 5 * SECOND;
 
 export interface ServiceOptions {
   /** `workers` only polls queues. `all` also runs the relay and, with the scheduler on, Schedules and start-up runs. */
@@ -60,17 +64,21 @@ export async function startService(
 
   /** An emptied Temporal has lost its claim, its Schedules and every timer, so each job looks at what it owes. */
   async function refillTemporal() {
-    await claimNamespace(temporal, db);
-    if (!scheduler) return null;
-    await reconcileSchedules(temporal, settings, jobs);
-    const starting = jobs.filter((job) => timetableOf(job, settings).startupMs !== null);
+    const present = await claimNamespace(temporal, db);
+    if (present === claim) return CLAIM_CHECK_MS;
+    await oweLostWakeups(db, present);
+    if (scheduler) await reconcileSchedules(temporal, settings, jobs);
+    const starting = jobs.filter((job) => scheduler && timetableOf(job, settings).startupMs !== null);
     for (const { name } of starting) await services.dispatcher.wake(name, { trigger: 'startup' });
-    return null;
+    say('Temporal had lost its data. No work is lost, but a job that was paused runs again.');
+    claim = present;
+    return CLAIM_CHECK_MS;
   }
 
   await removeAbandonedCopies();
   await prepareDatabase(db);
-  await claimNamespace(temporal, db);
+  let claim = await claimNamespace(temporal, db);
+  await oweLostWakeups(db, claim);
   await registerJobs(
     db,
     jobs.map((job) => job.name),
@@ -89,17 +97,19 @@ export async function startService(
   const polled = jobs.filter((job) => workers.queues.includes(jobQueue(job.name)));
   const parts: { stop(): Promise<void> }[] = [
     { stop: () => workers.stop().finally(choice.stop) },
-    recordUptime(services, { scheduler, jobs: polled.map((job) => job.name) }),
+    recordUptime(services, {
+      scheduler,
+      jobs: polled.map((job) => job.name),
+      callsModel: workers.queues.includes(MODEL_QUEUE),
+    }),
   ];
   if (workers.queues.includes(MODEL_QUEUE)) parts.push(watchModel(services, jobs, supply?.sayTheRest ?? say));
   if (role === 'all' || polled.length > 0) parts.push(watchEncoders(services, jobs, say));
   if (scheduler) parts.push(...startupRuns(services, jobs));
-  if (temporal.target.events) {
-    const refill = startLoop(services.log, 'refilling of Temporal', refillTemporal, null);
-    temporal.target.events.on('emptied', refill.nudge);
-    parts.push(refill);
-  }
   if (role === 'all') {
+    const refill = startLoop(services.log, 'refilling of Temporal', refillTemporal, CLAIM_CHECK_MS);
+    temporal.target.events?.on('emptied', refill.nudge);
+    parts.push(refill);
     const relay = startRelay(services, jobs);
     services.nudge = relay.nudge;
     parts.push(relay);

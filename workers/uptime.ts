@@ -1,6 +1,6 @@
 import { isServed } from '../activities/job.ts';
 import type { Services } from '../activities/services.ts';
-import { endSpan, extendSpan, openSpan } from '../features/monitoring/index.ts';
+import { endSpan, extendSpan, openSpan } from '../activities/store/uptime.ts';
 import { SECOND } from '../workflows/rules/duration.ts';
 
 const LONGEST_BEAT_MS = 4 * SECOND;
@@ -10,6 +10,8 @@ export interface UptimeOptions {
   scheduler: boolean;
   /** The jobs that it serves, if not all that its settings name. */
   jobs?: string[];
+  /** It takes model calls. */
+  callsModel?: boolean;
 }
 
 /** Keeps a record of when this worker process is awake. A sleep or an outage of Postgres leaves a gap in it. */
@@ -27,7 +29,11 @@ export function recordUptime(
     const sleeps = clock.sleeps();
     const last = span;
     if (last && !last.broken && last.sleeps === sleeps && (await extendSpan(db, last.id))) return;
-    span = { id: await openSpan(db, jobs, scheduler), sleeps, broken: false };
+    span = {
+      id: await openSpan(db, jobs, scheduler, options.callsModel ? settings.modelSlots : 0),
+      sleeps,
+      broken: false,
+    };
     if (last) await endSpan(db, last.id);
   }
 

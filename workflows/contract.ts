@@ -43,6 +43,8 @@ export interface Page<Work extends QueuedItem = QueuedItem> {
   /** Ask again even though there are no items: notes are still being parsed. */
   more: boolean;
   halt: Halt | null;
+  /** How many calls to keep started from now on, since the model's workers come and go. */
+  width?: number;
   /** Comes with a step's last page. */
   ahead?: Ahead;
 }

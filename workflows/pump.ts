@@ -42,7 +42,7 @@ export async function pump<Work extends QueuedItem>(
     const changed = () => busy.size < asked.length || wakeups() > heard;
     const page = await nextPage(asked).catch((error): Page<Work> => ({ items: [], more: false, halt: haltOf(error) }));
     for (const item of page.items) {
-      await condition(() => busy.size < width);
+      await condition(() => busy.size < (page.width ?? width));
       if (!end && !thrown) void start(item);
     }
     if (page.items.length > 0) looks = 0;

@@ -1,6 +1,7 @@
-import { type Database, join, milliseconds, type Queryable, sql, table } from '../../platform/db/database.ts';
+import { isLoggedSince } from '../../platform/db/change-log.ts';
+import { type Database, join, milliseconds, type Queryable, type Sql, sql, table } from '../../platform/db/database.ts';
 import { isSwitchedOn, type Switches } from '../../platform/db/users.ts';
-import { owesAnything, type Worklist } from './items.ts';
+import { asLooked, owesAnything, type Place, type Worklist } from './items.ts';
 
 /** By Postgres's own estimate, which costs nothing. It is 0 until the table has been analysed. */
 export async function estimatedNotes(db: Queryable): Promise<number> {
@@ -9,26 +10,41 @@ export async function estimatedNotes(db: Queryable): Promise<number> {
   return notes;
 }
 
-/** The users whom the job may owe something, and how many users there are in all. */
-export function usersNotIdle(db: Queryable, job: string, basis: string, switches: Switches | null = null) {
-  return db.one<{ users: string[]; total: number }>(sql`
-    SELECT count(*) AS total, coalesce(array_agg(u.id) FILTER (
-      WHERE i.seq IS DISTINCT FROM coalesce(h.seq, 0) AND ${switches ? isSwitchedOn(switches, sql`u.id`) : sql`true`}), '{}') AS users
-    FROM nightloom.users u
-    LEFT JOIN nightloom.user_heads h ON h.user_id = u.id
-    LEFT JOIN nightloom.idle_users i ON i.user_id = u.id AND i.job = ${job} AND i.basis = ${basis}`);
+export interface Awake {
+  /** Those who were idle at that place in the log, which names all that they have changed since. */
+  changed: Place[];
+  others: string[];
+  /** How many users there are in all. */
+  total: number;
 }
+
+/** The users whom the job may owe something: of all, or of those who meet a condition on `u`. */
+export function usersNotIdle(db: Queryable, job: string, basis: string, which: Sql = sql`true`): Promise<Awake> {
+  return db.one(sql`
+    SELECT count(*) AS total, coalesce(array_agg(id) FILTER (WHERE state = 'other'), '{}') AS others,
+      coalesce(json_agg(json_build_object('id', id, 'seq', seq)) FILTER (WHERE state = 'changed'), '[]') AS changed
+    FROM (
+      SELECT u.id, i.seq, CASE WHEN i.seq = coalesce(h.seq, 0) THEN 'idle'
+        WHEN i.seq IS NOT NULL AND ${isLoggedSince(sql`u.id`, sql`i.seq`)} THEN 'changed' ELSE 'other' END AS state
+      FROM nightloom.users u
+      LEFT JOIN nightloom.user_heads h ON h.user_id = u.id
+      LEFT JOIN nightloom.idle_users i ON i.user_id = u.id AND i.job = ${job} AND i.basis = ${basis}
+      WHERE ${which} OFFSET 0) states`);
+}
+
+export const oneUser = (user: string) => sql`u.id = ${user}`;
+export const switchedOn = (switches: Switches) => isSwitchedOn(switches, sql`u.id`);
 
 /**
  * Records those of the users who are on none of the lists. One statement reads the lists and each user's place in the
  * log, so a write that it does not see is logged at a later place. A note that is not parsed is on no list yet.
  */
-export async function recordIdle(db: Database, job: string, basis: string, users: string[], lists: Worklist[]) {
+export async function recordIdle(db: Database, job: string, basis: string, users: Partial<Place>[], lists: Worklist[]) {
   const owesNothing = lists.map((list) => sql`NOT ${owesAnything(list, sql`looked.id`)}`);
   const idle = await db.snapshot((tx) =>
     tx.rows<object>(sql`
       SELECT id, coalesce((SELECT seq FROM nightloom.user_heads WHERE user_id = looked.id), 0) AS seq
-      FROM unnest(${users}::text[]) looked (id)
+      FROM ${asLooked(users)} looked
       WHERE NOT EXISTS (SELECT FROM nightloom.note_heads WHERE user_id = looked.id AND unparsed IS NOT NULL)
         AND ${join(owesNothing, ' AND ')}`),
   );

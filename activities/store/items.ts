@@ -1,6 +1,7 @@
-import { join, type Queryable, raw, type Sql, sql } from '../../platform/db/database.ts';
+import { keysLoggedSince } from '../../platform/db/change-log.ts';
+import { join, type Queryable, raw, type Sql, sql, table } from '../../platform/db/database.ts';
 import { isSwitchedOn, type Switches } from '../../platform/db/users.ts';
-import type { Item } from '../../workflows/rules/run.ts';
+import { type Item, itemKey } from '../../workflows/rules/run.ts';
 
 /** A row of a step's `due` query. docs/extending.md says what each column does. */
 export interface DueRow {
@@ -49,7 +50,20 @@ export interface Worklist {
   skipsBackoff: boolean;
   /** Only these users can be owed anything, so no other's rows are read. */
   among?: string[];
+  /** And these, for the notes that changed after a place in the log. Their `due` keeps to those by `isChangedNote`. */
+  changed?: { users: Place[]; due: Sql };
 }
+
+export interface Place {
+  id: string;
+  seq: number;
+}
+
+export const isChangedNote = (noteId: Sql) => sql`${noteId} = ANY (ARRAY(
+  SELECT (SELECT note_id FROM nightloom.note_heads WHERE user_id = looked.id AND key = changed.key)
+  FROM (${keysLoggedSince(sql`looked.id`, sql`looked.seq`)}) changed))`;
+
+export const asLooked = (users: Partial<Place>[]) => table(users, 'id text, seq bigint');
 
 export interface OwedItem extends Item {
   fresh: boolean;
@@ -88,16 +102,25 @@ function owedTo(user: Sql | null, { job, step, due, recipe, switches, runId, ski
   )`;
 }
 
+/** For the `due` of a step that is `byNote`, where each row has a `note_id`. */
+export const ofOwedNotes = (due: Sql, { mayBeOwed }: { mayBeOwed(noteId: Sql): Sql }) =>
+  sql`SELECT * FROM (${due}) of_notes WHERE ${mayBeOwed(sql`note_id`)}`;
+
 /** `OFFSET` keeps it a look at one user after another, by index, which the planner would trade for whole tables. */
 function owed(list: Worklist): Sql {
-  const { among, switches, user } = list;
+  const { among, changed, switches, user } = list;
   if (!among) return owedTo(user === null ? null : sql`${user}`, list);
-  const ofOne = owedTo(sql`looked.id`, { ...list, switches: null });
-  return sql`(
+  const ofEach = (users: Partial<Place>[], due: Sql) => sql`
     SELECT o.* FROM (
-      SELECT id FROM unnest(${among}::text[]) given (id)
-      WHERE ${switches ? isSwitchedOn(switches, sql`given.id`) : sql`true`} OFFSET 0
-    ) looked, LATERAL (SELECT * FROM ${ofOne} o OFFSET 0) o)`;
+      SELECT * FROM ${asLooked(users)} given WHERE ${switches ? isSwitchedOn(switches, sql`given.id`) : sql`true`} OFFSET 0
+    ) looked, LATERAL (SELECT * FROM ${owedTo(sql`looked.id`, { ...list, due, switches: null })} o OFFSET 0) o`;
+  const whole = ofEach(
+    among.map((id) => ({ id })),
+    list.due,
+  );
+  if (!changed) return sql`(${whole})`;
+  const narrow = ofEach(changed.users, changed.due);
+  return among.length === 0 ? sql`(${narrow})` : sql`(${whole} UNION ALL ${narrow})`;
 }
 
 /** A condition on a user of the enclosing query. It counts items that wait or are set aside too. */
@@ -106,6 +129,11 @@ export function owesAnything(list: Worklist, user: Sql): Sql {
 }
 
 const AS_ITEM = sql`user_id AS "user", item AS id, note_id AS "noteId", input_hash AS "inputHash", fresh, attempts`;
+
+export interface RankedItem extends OwedItem {
+  /** When the first of the list's items that wait will be ready. */
+  nextReadyAt: Date | null;
+}
 
 export interface PageOptions {
   limit: number;
@@ -118,14 +146,16 @@ export interface PageOptions {
  * Users take turns, and each one's fresh writes come before their backlog, the weightiest and then the newest first.
  * Alarms go in their own order. Items that came after the run began are taken only while older ones remain, so that every run ends.
  */
-export function readPage(db: Queryable, list: Worklist, page: PageOptions): Promise<OwedItem[]> {
+export function readPage(db: Queryable, list: Worklist, page: PageOptions): Promise<RankedItem[]> {
   return db.rows(sql`
-    SELECT ${AS_ITEM} FROM (
+    SELECT ${AS_ITEM}, "nextReadyAt" FROM (
       SELECT *, bool_and(late) OVER () AS only_late,
         row_number() OVER (PARTITION BY user_id ORDER BY fresh DESC, alarm_at, weight DESC,
           coalesce(dated, since) DESC NULLS LAST, item) AS turn
-      FROM ${owed(list)} o
-      WHERE ready_at <= clock_timestamp() AND (fresh OR NOT ${page.freshOnly})
+      FROM (
+        SELECT *, min(ready_at) FILTER (WHERE ready_at > statement_timestamp() AND isfinite(ready_at)) OVER () AS "nextReadyAt"
+        FROM ${owed(list)} o) o
+      WHERE ready_at <= statement_timestamp() AND (fresh OR NOT ${page.freshOnly})
         AND item || '@' || coalesce(user_id, '') <> ALL (${page.busy}::text[])
     ) ranked
     WHERE NOT only_late
@@ -156,11 +186,21 @@ export function readNetworkPage(
 }
 
 export function findOwed(db: Queryable, list: Worklist, item: Item): Promise<OwedItem | undefined> {
+  // Said of the step's own column too, where it can be looked up by an index.
+  const due = item.id === '' ? list.due : sql`SELECT * FROM (${list.due}) listed WHERE item::text = ${item.id}`;
   return db.first(sql`
-    SELECT ${AS_ITEM} FROM ${owed(list)} o
+    SELECT ${AS_ITEM} FROM ${owed({ ...list, due })} o
     WHERE item = ${item.id} AND input_hash = ${item.inputHash}
       AND ${item.user === null ? sql`user_id IS NULL` : sql`user_id = ${item.user}`}
       AND ${item.noteId === null ? sql`true` : sql`note_id = ${item.noteId}`}`);
+}
+
+/** Those of the items that are still due at their input, in their order. */
+export async function keepOwed(db: Queryable, list: Worklist, items: Item[]): Promise<Item[]> {
+  const due = sql`SELECT * FROM (${list.due}) listed WHERE coalesce(item::text, '') = ANY (${items.map(({ id }) => id)}::text[])`;
+  const found = await db.rows<OwedItem>(sql`SELECT ${AS_ITEM} FROM ${owed({ ...list, due })} o`);
+  const inputs = new Map(found.map((item) => [itemKey(item), item.inputHash]));
+  return items.filter((item) => inputs.get(itemKey(item)) === item.inputHash);
 }
 
 export interface Backlog {
@@ -189,15 +229,15 @@ export function readBacklog(db: Queryable, list: Worklist): Promise<Backlog> {
     FROM ${owed(list)} o, statement_timestamp() at`);
 }
 
-export async function markDone(tx: Queryable, { job, step, runId }: Worklist, item: Item): Promise<void> {
+export async function markDone(tx: Queryable, { job, step, runId }: Worklist, items: Item[]): Promise<void> {
   await tx.run(sql`
-    WITH forgiven AS (
-      DELETE FROM nightloom.item_failures
-      WHERE job = ${job} AND step = ${step} AND owner = ${item.user ?? ''} AND item = ${item.id}
+    WITH done AS ${table(items, '"user" text, id text, "noteId" bigint, "inputHash" text')}, forgiven AS (
+      DELETE FROM nightloom.item_failures WHERE id = ANY (ARRAY(
+        SELECT (SELECT f.id FROM nightloom.item_failures f
+          WHERE job = ${job} AND step = ${step} AND owner = coalesce(done."user", '') AND item = done.id) FROM done))
     )
     INSERT INTO nightloom.item_marks (job, step, user_id, item, note_id, input_hash, run_id)
-    VALUES (${job}, ${step}, ${item.user}, ${item.id}, ${item.noteId}, ${item.inputHash},
-      ${item.inputHash === '' ? runId : null})
+    SELECT ${job}::text, ${step}::text, "user", id, "noteId", "inputHash", CASE WHEN "inputHash" = '' THEN ${runId}::bigint END FROM done
     ON CONFLICT (job, step, owner, item) DO UPDATE SET
       input_hash = excluded.input_hash, note_id = excluded.note_id, run_id = excluded.run_id, done_at = now()`);
 }

@@ -66,6 +66,7 @@ export async function isLeftDeferred(db: Queryable, job: string): Promise<boolea
 function forgetItems(tx: Queryable, ended: Sql): Promise<number> {
   return tx.run(sql`
     WITH ended AS (${ended}),
+      ranked AS (DELETE FROM nightloom.ranked_items WHERE run_id IN (SELECT id FROM ended)),
       counted AS (DELETE FROM nightloom.run_failures WHERE run_id IN (SELECT id FROM ended))
     DELETE FROM nightloom.item_marks WHERE run_id IN (SELECT id FROM ended)`);
 }

@@ -93,10 +93,7 @@ export function sweepActivities(services: Services, job: Job, { ticks }: { ticks
       services.nudge();
       const result = resultOf(run);
       if (result) return { result, retryInMs: null };
-      if (isBackstop(triggers)) {
-        await doubtIdleUsers(services, job, run);
-        await recordIdleUsers(services, job, run);
-      }
+      if (isBackstop(triggers) && (await doubtIdleUsers(services, job, run))) await recordIdleUsers(services, job, run);
       const ahead = await lookAhead(services, { job, run, steps: job.steps }, null);
       if (ahead.idle.length === job.steps.length) return activities.finish({ runId: run.id, halt: null, setbacks });
       const steps = job.steps.map(({ name, executor }) => ({

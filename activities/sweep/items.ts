@@ -13,9 +13,10 @@ import { refusesReasoning } from '../job.ts';
 import type { Services } from '../services.ts';
 import { recordFailure } from '../store/failures.ts';
 import { findOwed } from '../store/items.ts';
+import { dropFromRanking } from '../store/rankings.ts';
 import { addItemCounts, explainRun, findRun } from '../store/runs.ts';
-import { scopeOf, worklistOf } from '../worklist.ts';
-import { commitOf, type ItemAt, persistently } from './commit.ts';
+import { listAround, scopeOf, worklistOf } from '../worklist.ts';
+import { commitOf, commitPage, type ItemAt, persistently } from './commit.ts';
 
 const LONGEST_ERROR_BYTES = 1000;
 const PROBE_LIMIT_MS = 2 * SECOND;
@@ -61,7 +62,7 @@ async function runItem(services: Services, at: ItemAt, ownMs?: number): Promise<
   const { job, step, scope, item } = at;
   // Work that `commit` cannot roll back, or does not check, is not begun for an item that is done.
   const checkedByCommit = step.executor === 'sql' && !step.keyedByInput;
-  const owed = checkedByCommit ? null : await findOwed(db, await worklistOf(job, step, scope), item);
+  const owed = checkedByCommit ? null : await findOwed(db, await listAround(job, step, scope, item), item);
   if (owed === undefined) return null;
 
   async function work(signal: AbortSignal) {
@@ -124,11 +125,15 @@ export function stepActivity(services: Services, job: Job, step: Step): StepActi
     const run = await findRun(services.db, { id: runId });
     if (!run || run.finished_at) return null;
     const scope = { ...(await scopeOf(services, job, step, run)), run };
+    const tried = (await commitPage(services, { job, step, scope }, items)) ? [...items] : [];
+    let halt: Halt | null = null;
     const until = performance.now() + SLICE_MS;
-    for (const item of items) {
-      const halt = await runItem(services, { job, step, scope, item }, limitMs);
-      if (halt || performance.now() > until) return halt;
+    for (const item of items.slice(tried.length)) {
+      halt = await runItem(services, { job, step, scope, item }, limitMs);
+      tried.push(item);
+      if (halt || performance.now() > until) break;
     }
-    return null;
+    await dropFromRanking(services.db, runId, step.name, tried);
+    return halt;
   };
 }

@@ -6,11 +6,15 @@ import type { GateLimits, Page, QueuedItem } from '../../workflows/contract.ts';
 import type { Job, Step } from '../job.ts';
 import type { Services } from '../services.ts';
 import { fitIntoSlots, NETWORK_SLOTS, SLOTS_FOR_ONE_HOST } from '../slots.ts';
-import { readNetworkPage, readPage } from '../store/items.ts';
+import { type OwedItem, readNetworkPage, readPage } from '../store/items.ts';
+import { rankAndKeep, readKeptPage } from '../store/rankings.ts';
 import { explainRun, type Run } from '../store/runs.ts';
+import { liveModelSlots } from '../store/uptime.ts';
 import { scopeOf, wholeListOf } from '../worklist.ts';
 
 const PAGE_ITEMS = { sql: 200, encoder: 50, network: NETWORK_SLOTS, command: 10_000 };
+/** Which of the others' items can start depends on those under way. */
+const KEEPS_RANKING = ['sql', 'encoder', 'model'];
 /** Lower numbers go first. */
 const PRIORITY = { review: 1, fresh: 2, backlog: 3 };
 
@@ -23,7 +27,6 @@ export function outsideBacklogHours({ backlogHours, timezone }: Settings): boole
   return backlogHours !== undefined && !withinHours(backlogHours, new Date(), timezone);
 }
 
-/** Asks afresh what is due. */
 export async function nextPage(
   services: Services,
   at: { job: Job; step: Step; run: Run },
@@ -33,14 +36,21 @@ export async function nextPage(
   const { job, step, run } = at;
   const more = (step.readsParses ?? job.triggers.write) ? await parser.catchUp({ user: run.user }) : false;
   const scope = await scopeOf(services, job, step, run);
-  const list = await wholeListOf(job, step, scope);
-  const limit = most ?? (step.executor === 'model' ? 2 * settings.modelSlots : PAGE_ITEMS[step.executor]);
-  const read = (freshOnly: boolean) =>
-    db.snapshot((tx) =>
+  const modelSlots = Math.max(settings.modelSlots, step.executor === 'model' ? await liveModelSlots(db) : 0);
+  const limit = most ?? (step.executor === 'model' ? 2 * modelSlots : PAGE_ITEMS[step.executor]);
+  async function read(freshOnly: boolean): Promise<OwedItem[]> {
+    const page = { limit, busy, afterUser, freshOnly };
+    const keeps = KEEPS_RANKING.includes(step.executor) && most === undefined && !freshOnly;
+    const kept = keeps ? await readKeptPage(db, { job: job.name, step: step.name, runId: run.id }, page) : [];
+    if (kept.length > 0) return kept;
+    const list = await wholeListOf(job, step, scope);
+    if (keeps) return rankAndKeep(db, list, page);
+    return db.snapshot((tx) =>
       step.executor === 'network'
         ? readNetworkPage(tx, list, { slots: limit, perHost: SLOTS_FOR_ONE_HOST, busy, afterUser })
-        : readPage(tx, list, { limit, busy, afterUser, freshOnly }),
+        : readPage(tx, list, page),
     );
+  }
   const defer = async (code: string, reason: string): Promise<Page> => {
     await explainRun(db, run.id, code, reason);
     return { items: [], more: false, halt: { outcome: 'deferred', code } };
@@ -63,6 +73,8 @@ export async function nextPage(
     fairnessKey: services.dispatcher.fairnessKey(user),
   }));
   if (step.executor === 'command') return { items: await commandsToStart(services, at, items, busy), more, halt: null };
+  if (step.executor === 'model' && most === undefined)
+    return { items, more, halt: null, width: gateLimits({ ...settings, modelSlots }).width };
   if (step.executor !== 'network') return { items, more, halt: null };
   const limited = items.map(async (item) => ({ ...item, limitMs: await step.limitMs?.(item, scope) }));
   return { items: await Promise.all(limited), more, halt: null };

@@ -25,7 +25,7 @@ groups:
           summary: "No job runs: {{ $labels.kind }}."
 
       - alert: NightloomEventChainBroken
-        expr: max by (kind) (nightloom_problem{kind=~"trigger-broken|work-rescued|outbox-ageing|wakeups-ageing"}) > 0
+        expr: max by (kind) (nightloom_problem{kind=~"rows-locked|trigger-broken|work-rescued|outbox-ageing|wakeups-ageing"}) > 0
         for: 2m
         labels: { severity: warning }
         annotations:

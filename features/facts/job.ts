@@ -1,4 +1,5 @@
 import { defineJob, type Scope, type StepContext } from '../../activities/job.ts';
+import { ofOwedNotes } from '../../activities/store/items.ts';
 import { BUILT_IN_MODEL } from '../../models/encoders/catalogue.ts';
 import { ModelUnavailable } from '../../models/errors.ts';
 import { listAbsences } from '../../models/store.ts';
@@ -79,7 +80,8 @@ export const reconcile = defineJob({
     {
       name: 'read-notes',
       executor: 'sql',
-      due: () => store.NOTES_TO_READ,
+      byNote: true,
+      due: (scope) => ofOwedNotes(store.NOTES_TO_READ, scope),
       async run({ user, id }, { db, commit }) {
         const statements = statementsOf(await store.readProse(db, Number(id)), user ?? '');
         await commit(async (tx) => ({

@@ -14,10 +14,11 @@ import type { GraphActivities } from '../../workflows/graph/contract.ts';
 import { MINUTE } from '../../workflows/rules/duration.ts';
 import { backoffMs } from '../../workflows/rules/retry.ts';
 import type { Trigger } from '../../workflows/rules/run.ts';
+import { changedNotes, recordSettled, unsettle } from './changes-store.ts';
 import { extractorOf, graphRecipe } from './extraction/step.ts';
 import { forgetMarks, pruneExtractions } from './extraction/store.ts';
 import { nextGraphifyRun } from './graphify/activity.ts';
-import { publish } from './publish.ts';
+import { isPublished, publish } from './publish.ts';
 import { ensureGraphState, readGraphState, recordBuild, recordChunksOwed } from './states-store.ts';
 
 const LONGEST_BETWEEN_PUBLISHING_MS = 2 * MINUTE;
@@ -62,6 +63,7 @@ export function graphActivities(services: Services, job: Job): GraphActivities {
       const workflow_id = userWorkflowId(job.name, user);
       const run = await db.transaction(async (tx) => {
         await ensureGraphState(tx, user);
+        if (requested) await unsettle(tx, user);
         return openRun(tx, { key, job: job.name, user, workflow_id, execution: execution(), triggers, since: null });
       });
       const publishEveryMs = Math.min(LONGEST_BETWEEN_PUBLISHING_MS, settings.evolve.quietMs);
@@ -71,7 +73,8 @@ export function graphActivities(services: Services, job: Job): GraphActivities {
     async publish({ runId }) {
       const run = await openBuild(runId);
       if (!run) return { more: false };
-      if (await publish(services, run.user, cancellationSignal())) return { more: true };
+      const { recipe } = await scopeOf(services, job, extract, run);
+      if (await publish(services, run.user, recipe, cancellationSignal())) return { more: true };
       await recordChunksOwed(db, run.user, (await backlogOf(services, job, [extract], run)).items);
       return { more: false };
     },
@@ -108,6 +111,11 @@ export function graphActivities(services: Services, job: Job): GraphActivities {
         async also(tx, { reason, backlog }) {
           if (!run) return;
           await lock(tx, `graph:${run.user}`);
+          // Asked before the build is recorded, which makes its recipe the graph's.
+          const changed = await changedNotes(tx, run.user, recipe);
+          if (!changed) await unsettle(tx, run.user);
+          const owesNothing = !end.halt && !off && backlog?.items === 0 && backlog.setAside === 0;
+          if (owesNothing && (await isPublished(tx, run.user, changed))) await recordSettled(tx, run.user, run.seq);
           await recordBuild(tx, run, {
             finished: !end.halt,
             recipe,

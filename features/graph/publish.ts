@@ -4,6 +4,7 @@ import { giveWay, lock, type Queryable } from '../../platform/db/database.ts';
 import { readFrontMatter } from '../../platform/markdown/front-matter.ts';
 import { fileStem } from '../../platform/markdown/link-names.ts';
 import { SLICE_MS } from '../../workflows/rules/time-limits.ts';
+import { type Changed, changedNotes, unsettle } from './changes-store.ts';
 import { findCommunities } from './communities.ts';
 import { readGrouping, saveGrouping } from './communities-store.ts';
 import { readChunk } from './extraction/reading.ts';
@@ -39,10 +40,10 @@ function takePage(stale: StaleNote[]): StaleNote[] {
 }
 
 /** Finds the names in each new chunk. True when time ran out. */
-async function nameChunks(db: Queryable, user: string): Promise<boolean> {
+async function nameChunks(db: Queryable, user: string, changed: Changed): Promise<boolean> {
   for (const until = performance.now() + SLICE_MS; performance.now() < until; ) {
     const named: NamedChunk[] = [];
-    for (const { hash, text } of await unnamedChunks(db, user, PAGE_CHUNKS)) {
+    for (const { hash, text } of await unnamedChunks(db, user, changed, PAGE_CHUNKS)) {
       const { entities, questions } = readChunk(text);
       named.push({ hash, entities, questions });
       await breathe();
@@ -54,11 +55,12 @@ async function nameChunks(db: Queryable, user: string): Promise<boolean> {
 }
 
 /** True when time ran out. Each note's share is replaced whole, so the graph is consistent even then. */
-async function publishShares(tx: Queryable, user: string, asksAll: boolean): Promise<boolean> {
+async function publishShares(tx: Queryable, user: string, changed: Changed, asksAll: boolean): Promise<boolean> {
   await lock(tx, `graph:${user}`);
   await giveWay(tx);
-  await dropIneligibleShares(tx, user);
-  const stale = await listStaleNotes(tx, user);
+  if (!changed) await dropIneligibleShares(tx, user);
+  const stale = await listStaleNotes(tx, user, changed);
+  if (changed && stale.length === 0) return false;
   for (const until = performance.now() + SLICE_MS; stale.length > 0 && performance.now() < until; ) {
     const page = new Map(takePage(stale).map((note) => [note.id, note.fingerprint]));
     const shares = (await readMaterial(tx, [...page.keys()], asksAll)).map((read) => {
@@ -75,15 +77,15 @@ async function publishShares(tx: Queryable, user: string, asksAll: boolean): Pro
     await replaceShares(tx, user, shares);
   }
   await resolveEntities(tx, user);
-  if (stale.length > 0) return true;
-  await syncLinks(tx, user);
-  return false;
+  if (changed || stale.length === 0) await syncLinks(tx, user, changed);
+  return stale.length > 0;
 }
 
-async function group({ db, threads }: Services, user: string, signal: AbortSignal): Promise<void> {
+async function group({ db, threads }: Services, user: string, changed: Changed, signal: AbortSignal): Promise<void> {
   const grouping = await readGrouping(
     db,
     user,
+    changed,
     (drift, notes) => drift >= Math.max(REGROUP_NOTES, REGROUP_SHARE * notes),
   );
   const large = grouping.nodes.length >= NODES_WORTH_A_THREAD;
@@ -94,11 +96,19 @@ async function group({ db, threads }: Services, user: string, signal: AbortSigna
 }
 
 /** Brings the published graph up to the notes and the model's results so far. True when it must be called again. */
-export async function publish(services: Services, user: string, signal: AbortSignal): Promise<boolean> {
+export async function publish(services: Services, user: string, recipe: string, signal: AbortSignal): Promise<boolean> {
   const { db, parser, settings } = services;
   if (await parser.catchUp({ user })) return true;
-  const naming = await nameChunks(db, user);
-  if ((await db.transaction((tx) => publishShares(tx, user, Boolean(settings.graphifyProgram)))) || naming) return true;
-  await group(services, user, signal);
+  const changed = await changedNotes(db, user, recipe);
+  if (!changed) await unsettle(db, user);
+  const naming = await nameChunks(db, user, changed);
+  const asksAll = Boolean(settings.graphifyProgram);
+  if ((await db.transaction((tx) => publishShares(tx, user, changed, asksAll))) || naming) return true;
+  await group(services, user, changed, signal);
   return false;
+}
+
+/** Whether every note's share is published as the note and its results now stand. */
+export async function isPublished(tx: Queryable, user: string, changed: Changed): Promise<boolean> {
+  return (await unnamedChunks(tx, user, changed, 1)).length + (await listStaleNotes(tx, user, changed)).length === 0;
 }

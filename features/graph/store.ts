@@ -1,5 +1,7 @@
 import { type Database, type Queryable, sql, table } from '../../platform/db/database.ts';
+import { linksNamed } from '../../platform/db/parses.ts';
 import type { GraphRows } from './assembly.ts';
+import { type Changed, isAmong } from './changes-store.ts';
 import type { Fact, NoteMaterial } from './facts.ts';
 import type { Mention } from './identity/mentions.ts';
 import { replaceMentions } from './identity/resolution-store.ts';
@@ -18,21 +20,21 @@ export interface StaleNote {
 }
 
 /** Notes whose published share no longer matches the note, or the results for its chunks. */
-export function listStaleNotes(tx: Queryable, user: string): Promise<StaleNote[]> {
+export function listStaleNotes(tx: Queryable, user: string, changed: Changed): Promise<StaleNote[]> {
   return tx.rows(sql`
     WITH results AS (
       SELECT c.note_id, concat_ws(' ', count(k.chunk_hash), count(e.id), max(e.id)) AS stamp
       FROM nightloom.note_chunks c
       LEFT JOIN nightloom.chunk_names k ON k.user_id = ${user} AND k.chunk_hash = c.hash
       LEFT JOIN nightloom.extractions e ON e.user_id = ${user} AND e.chunk_hash = c.hash
-      WHERE c.user_id = ${user} GROUP BY c.note_id
+      WHERE c.user_id = ${user} AND ${isAmong(changed, sql`c.note_id`)} GROUP BY c.note_id
     )
     SELECT n.id, current.fingerprint, octet_length(n.body) AS bytes
     FROM nightloom.eligible_notes n
     LEFT JOIN results r ON r.note_id = n.id
     LEFT JOIN nightloom.graph_notes g ON g.note_id = n.id
     CROSS JOIN md5(ROW(n.content_hash, n.parse_hash, r.stamp)::text) current (fingerprint)
-    WHERE n.user_id = ${user} AND g.fingerprint IS DISTINCT FROM current.fingerprint ORDER BY n.id`);
+    WHERE n.user_id = ${user} AND ${isAmong(changed, sql`n.id`)} AND g.fingerprint IS DISTINCT FROM current.fingerprint ORDER BY n.id`);
 }
 
 /** With `asksAll`, the extractor reads every chunk, and not only those with questions. */
@@ -74,19 +76,30 @@ export async function replaceShares(tx: Queryable, user: string, shares: Share[]
   await replaceMentions(tx, user, shares);
 }
 
-/** Any note's name can change what another's link means, so all are resolved, and only the differences written. */
-export async function syncLinks(tx: Queryable, user: string): Promise<void> {
+/** These notes, and those with a link that meant one of them or may now. */
+async function withLinking(tx: Queryable, user: string, ids: number[]): Promise<number[]> {
+  const linking = await tx.rows<{ note_id: number }>(sql`
+    SELECT note_id FROM nightloom.graph_links WHERE target_id = ANY (${ids}::bigint[])
+    UNION SELECT l.note_id FROM (SELECT DISTINCT md5(name) AS hash FROM nightloom.note_names WHERE note_id = ANY (${ids}::bigint[])) named,
+      LATERAL ${linksNamed(user, sql`named.hash`)} l`);
+  return [...ids, ...linking.map(({ note_id }) => note_id)];
+}
+
+/** Any note's name can change what another's link means. Only the differences are written. */
+export async function syncLinks(tx: Queryable, user: string, changed: Changed): Promise<void> {
+  const notes = changed && (await withLinking(tx, user, changed));
   await tx.run(sql`
     WITH wanted AS MATERIALIZED (
       SELECT DISTINCT ON (l.note_id, l.target_id) l.note_id, l.target_id, l.quote
       FROM nightloom.resolved_links l
-      WHERE l.user_id = ${user} AND l.target_id <> l.note_id
+      WHERE l.user_id = ${user} AND ${isAmong(notes, sql`l.note_id`)} AND l.target_id <> l.note_id
         AND EXISTS (SELECT FROM nightloom.graph_notes WHERE note_id = l.note_id)
         AND EXISTS (SELECT FROM nightloom.graph_notes WHERE note_id = l.target_id)
       ORDER BY l.note_id, l.target_id, l.position
     ), changed AS (
       SELECT note_id, target_id, w.quote
-      FROM wanted w FULL JOIN (SELECT * FROM nightloom.graph_links WHERE user_id = ${user}) g USING (note_id, target_id)
+      FROM wanted w FULL JOIN (
+        SELECT * FROM nightloom.graph_links WHERE user_id = ${user} AND ${isAmong(notes, sql`note_id`)}) g USING (note_id, target_id)
       WHERE w.quote IS DISTINCT FROM g.quote
     ), dropped AS (
       DELETE FROM nightloom.graph_links g USING changed c

@@ -29,6 +29,9 @@ export interface TargetGroup {
 
 export const NOTES_IN_A_GROUP = 100;
 
+/** Nobody is woken until a process has registered the job. */
+const LANE = sql`SELECT NULL::text FROM nightloom.job_states WHERE job = 'wiki-lint'`;
+
 /** A broken heading's subject holds its target's id. The link as it is written outlasts a target that goes and returns. */
 const WRITTEN_SUBJECT = sql`CASE WHEN f.rule = 'broken-heading' THEN md5(f.target) ELSE f.subject END`;
 
@@ -130,5 +133,13 @@ export async function lintAgain(tx: Queryable, user: string): Promise<void> {
   await tx.run(sql`
     INSERT INTO nightloom.lint_digest_versions AS v (user_id) VALUES (${user})
     ON CONFLICT (user_id) DO UPDATE SET version = v.version + 1`);
-  await oweWakeups(tx, 'wiki-lint', 'retry', sql`SELECT NULL::text FROM nightloom.job_states WHERE job = 'wiki-lint'`);
+  await oweWakeups(tx, 'wiki-lint', 'retry', LANE);
+}
+
+/** Wakes the job if the user has written since the last lint. */
+export async function hurryLint(db: Queryable, user: string): Promise<boolean> {
+  const behind = await db.first(sql`
+    SELECT FROM nightloom.user_heads h JOIN nightloom.lint_states s USING (user_id) WHERE user_id = ${user} AND h.seq > s.seq`);
+  if (behind) await oweWakeups(db, 'wiki-lint', 'retry', LANE);
+  return behind !== undefined;
 }

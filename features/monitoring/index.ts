@@ -15,7 +15,6 @@ export { outageCause } from './health/outage.ts';
 export { diskFull, type ProblemKind } from './health/problems.ts';
 export { checkReady } from './health/readiness.ts';
 export { type Health, readHealth } from './health/report.ts';
-export { endSpan, extendSpan, openSpan } from './health/uptime-store.ts';
 export { overviewRoutes } from './overview-routes.ts';
 export { forgetDeparture } from './upkeep/deleted-users-store.ts';
 export { oplogGc } from './upkeep/job.ts';

@@ -27,12 +27,13 @@ const USER_SECRET = sql`CASE channel WHEN 'webhook' THEN u.settings -> 'notify' 
  * A user's channels are those of this moment, so one that is set up later gets nothing old. The operator's, and the
  * desktop, are not known to Postgres: the job drops those that are not set up.
  */
-export async function queueDeliveries(tx: Queryable, notificationId: number, user: string | null): Promise<void> {
+export async function queueDeliveries(tx: Queryable, notificationIds: number[]): Promise<void> {
   await tx.run(sql`
     INSERT INTO nightloom.deliveries (notification_id, channel, user_id)
-    SELECT ${notificationId}::bigint, channel, u.id
-    FROM unnest(${CHANNELS}::text[]) channel LEFT JOIN nightloom.users u ON u.id = ${user}
-    WHERE u.id IS NULL OR channel = 'desktop' OR ${USER_ADDRESS} IS NOT NULL`);
+    SELECT n.id, channel, u.id
+    FROM nightloom.notifications n CROSS JOIN unnest(${CHANNELS}::text[]) channel
+    LEFT JOIN LATERAL (SELECT * FROM nightloom.users WHERE id = n.user_id LIMIT 1) u ON true
+    WHERE n.id = ANY (${notificationIds}) AND (u.id IS NULL OR channel = 'desktop' OR ${USER_ADDRESS} IS NOT NULL)`);
 }
 
 const hashOf = (...values: unknown[]) => createHash('sha256').update(JSON.stringify(values)).digest('hex');

@@ -8,7 +8,7 @@ import { DeliveryError } from './channels/notifier.ts';
 import { channelsOf, pendingChannels } from './deliveries-store.ts';
 import { SEND_LIMIT_MS } from './delivery.ts';
 import type { Message } from './notification.ts';
-import { addNotification, listNotifications } from './store.ts';
+import { addNotifications, listNotifications } from './store.ts';
 
 const TEST_TEXT = 'This is a test notification from Nightloom.';
 
@@ -24,7 +24,7 @@ export async function readInbox(services: Services, user: string | null, query: 
 export async function sendTestNotification(services: Services, user: string | null) {
   if (user !== null) await requireUser(services, user);
   const sent = await services.db.transaction(async (tx) => {
-    const added = await addNotification(tx, { user, key: `test:${randomUUID()}`, level: 'info', text: TEST_TEXT });
+    const [added] = await addNotifications(tx, [{ user, key: `test:${randomUUID()}`, level: 'info', text: TEST_TEXT }]);
     if (!added) throw new Problem('conflict', 'The test notification could not be added. Try again.');
     return { ...added, channels: await pendingChannels(tx, services.settings, added.id) };
   });

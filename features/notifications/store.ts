@@ -1,4 +1,4 @@
-import { milliseconds, type Queryable, type Sql, sql } from '../../platform/db/database.ts';
+import { milliseconds, type Queryable, type Sql, sql, table } from '../../platform/db/database.ts';
 import { oweWakeup } from '../../platform/db/wakeups.ts';
 import { storable } from '../../platform/markdown/limits.ts';
 import { queueDeliveries } from './deliveries-store.ts';
@@ -13,25 +13,33 @@ export interface Notification {
 
 const PRUNED_AT_ONCE = 2000;
 
-/** Undefined when the key is taken, or when one of the notes is gone, `index_only` or another user's. */
-export async function addNotification(tx: Queryable, notice: Notice): Promise<Notification | undefined> {
-  const { user, level, job = null } = notice;
-  const [key, text] = [storable(notice.key), inboxText(notice.text)];
-  const noteIds = [...new Set(notice.noteIds)];
-  const added = await tx.first<Notification>(sql`
-    WITH added AS (
+/** Leaves out a notice whose key is taken, or one of whose notes is gone, `index_only` or another user's. */
+export async function addNotifications(tx: Queryable, notices: Notice[]): Promise<Notification[]> {
+  const rows = notices.map(({ user, key, job, level, text, noteIds }, place) => ({
+    ...{ user_id: user, key: storable(key), job, level, text: inboxText(text) },
+    ...{ note_ids: [...new Set(noteIds)], place },
+  }));
+  const added = await tx.rows<Notification>(sql`
+    WITH given AS (
+      SELECT DISTINCT ON (user_id, key) * FROM ${table(rows, 'user_id text, key text, job text, level text, text text, note_ids bigint[], place int')} g
+      WHERE cardinality(note_ids) = 0 OR cardinality(note_ids) = (
+        SELECT count(*) FROM nightloom.shown_notes n
+        WHERE id = ANY (note_ids) AND NOT index_only AND n.user_id = coalesce(g.user_id, n.user_id))
+      ORDER BY user_id, key, place
+    ), added AS (
       INSERT INTO nightloom.notifications (user_id, key, job, level, text, note_count)
-      SELECT ${user}::text, ${key}::text, ${job}::text, ${level}::text, ${text}::text, count(*)
-      FROM nightloom.shown_notes
-      WHERE id = ANY (${noteIds}::bigint[]) AND NOT index_only AND user_id = coalesce(${user}, user_id)
-      HAVING count(*) = ${noteIds.length}
-      ON CONFLICT DO NOTHING RETURNING id, level, text, created_at
+      SELECT user_id, key, job, level, text, cardinality(note_ids) FROM given ORDER BY place
+      ON CONFLICT DO NOTHING RETURNING *
     ), sources AS (
-      INSERT INTO nightloom.notification_notes SELECT id, unnest(${noteIds}::bigint[]) FROM added
+      INSERT INTO nightloom.notification_notes SELECT id, unnest(note_ids)
+      FROM added a JOIN given g ON g.key = a.key AND g.user_id IS NOT DISTINCT FROM a.user_id
     )
-    SELECT * FROM added`);
-  if (!added) return undefined;
-  await queueDeliveries(tx, added.id, user);
+    SELECT id, level, text, created_at FROM added`);
+  if (added.length === 0) return added;
+  await queueDeliveries(
+    tx,
+    added.map(({ id }) => id),
+  );
   await oweWakeup(tx, DELIVERY_JOB, 'retry');
   return added;
 }
@@ -81,5 +89,5 @@ export function pruneNotifications(tx: Queryable, ageMs: number): Promise<number
  * its key has been said already, or one of its notes is gone or `index_only`.
  */
 export async function notify(tx: Queryable, notice: Notice): Promise<boolean> {
-  return (await addNotification(tx, notice)) !== undefined;
+  return (await addNotifications(tx, [notice])).length > 0;
 }

@@ -71,7 +71,8 @@ export function embeddingSteps(owed: (model: string, scope: Scope) => Sql | Prom
       executor,
       readsParses: true,
       keyedByInput: true,
-      due: async (scope) => groupsToEmbed(fullName(scope.model), await condition(scope)),
+      byNote: true,
+      due: async (scope) => groupsToEmbed(fullName(scope.model), await condition(scope), scope),
 
       async run({ user, id }, context) {
         const { db, model, commit } = context;

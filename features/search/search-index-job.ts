@@ -20,6 +20,7 @@ export const searchIndex = defineJob({
     {
       name: 'keywords',
       executor: 'sql',
+      byNote: true,
       due: pagesToIndex,
 
       async run({ user, id }, { services, signal, commit }) {

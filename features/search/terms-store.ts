@@ -1,3 +1,4 @@
+import type { Scope } from '../../activities/job.ts';
 import { empty, type Queryable, type Sql, sql, table } from '../../platform/db/database.ts';
 import { type NoteTerms, type NoteWords, TERMS_VERSION } from './search-terms.ts';
 
@@ -22,8 +23,9 @@ export interface Unindexed extends NoteWords {
   stamp: string;
 }
 
-export const pagesToIndex = (): Sql => sql`
-  SELECT h.user_id, ${PAGE} AS item, min(h.written_at) AS since, bool_or(NOT h.imported) AS fresh FROM ${OWED} GROUP BY 1, 2`;
+export const pagesToIndex = ({ mayBeOwed }: Scope): Sql => sql`
+  SELECT h.user_id, ${PAGE} AS item, min(h.written_at) AS since, bool_or(NOT h.imported) AS fresh
+  FROM ${OWED} AND ${mayBeOwed(sql`n.id`)} GROUP BY 1, 2`;
 
 /** The page of the user's latest change that is not indexed, fresh writes first. It costs nothing when there is none. */
 export async function nextChangedPage(db: Queryable, user: string): Promise<number | undefined> {

@@ -1,3 +1,4 @@
+import type { Scope } from '../../activities/job.ts';
 import { modelsOfVectors } from '../../models/embed-model-store.ts';
 import { BATCH, signsOf } from '../../models/embedding.ts';
 import { type Queryable, type Sql, sql, table } from '../../platform/db/database.ts';
@@ -24,13 +25,13 @@ const chunksWith = (vector: Sql) => sql`
   WHERE ${vector}`;
 
 /** A group stays due, at a new input, until its last batch is done. One that is down to one note names it. */
-export const groupsToEmbed = (model: string, vector: Sql): Sql => sql`
+export const groupsToEmbed = (model: string, vector: Sql, { mayBeOwed }: Scope): Sql => sql`
   SELECT c.user_id, ${GROUP} AS item, CASE WHEN min(n.id) = max(n.id) THEN min(n.id) END AS note_id,
     md5(${model} || string_agg(concat(n.id, c.hash, v.model, extract(epoch FROM h.written_at)), '' ORDER BY n.id, c.position))
       AS input_hash,
     min(h.written_at) AS since, max(n.updated_at) AS dated,
     bool_or(v.model IS NULL AND NOT h.imported AND h.written_at > now() - interval '1 day') AS fresh
-  FROM ${chunksWith(vector)}
+  FROM ${chunksWith(vector)} AND ${mayBeOwed(sql`c.note_id`)}
   GROUP BY 1, 2`;
 
 export interface Chunk {

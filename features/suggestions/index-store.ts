@@ -1,4 +1,4 @@
-import { type Queryable, type Sql, sql, table } from '../../platform/db/database.ts';
+import { preferIndexes, type Queryable, type Sql, sql, table } from '../../platform/db/database.ts';
 import { termOf } from '../search/index.ts';
 import { cuesOf, type Name, type NamedNote, openingOf } from './names.ts';
 import type { LinkIndex, Target } from './ranking.ts';
@@ -17,9 +17,6 @@ const CHANGED = sql`nightloom.note_heads h WHERE h.named IS DISTINCT FROM ${STAM
   AND (SELECT content_hash = h.content_hash FROM nightloom.notes WHERE id = h.note_id)`;
 
 const termFor = (user: string) => (text: string) => termOf(user, text) % 2 ** 31;
-
-/** A look-up by term is cheap only through its index, which the planner would trade for a scan that `LIMIT` ends. */
-export const preferIndexes = (tx: Queryable) => tx.run(sql`SET LOCAL enable_seqscan = off`);
 
 export const pagesToName = (): Sql => sql`
   SELECT h.user_id, h.note_id - h.note_id % ${PAGE_NOTES} AS item, min(h.written_at) AS since, bool_or(NOT h.imported) AS fresh

@@ -1,7 +1,8 @@
 import { setImmediate as breathe } from 'node:timers/promises';
 import { defineJob } from '../../activities/job.ts';
+import { preferIndexes } from '../../platform/db/database.ts';
 import { dropOvertakenEdits } from './edits-store.ts';
-import { type IndexedNote, linkIndexOf, pagesToName, preferIndexes, readChanged, saveIndexed } from './index-store.ts';
+import { type IndexedNote, linkIndexOf, pagesToName, readChanged, saveIndexed } from './index-store.ts';
 import { namesOf } from './names.ts';
 import { indexEntry, suggest } from './ranking.ts';
 import { readNote } from './reading.ts';

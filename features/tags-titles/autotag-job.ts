@@ -1,4 +1,5 @@
 import { defineJob } from '../../activities/job.ts';
+import { ofOwedNotes } from '../../activities/store/items.ts';
 import type { Queryable } from '../../platform/db/database.ts';
 import { touchNote } from '../../platform/db/notes.ts';
 import { hasProse, phraseFinder } from '../../platform/text/words.ts';
@@ -64,14 +65,16 @@ export const autotag = defineJob({
     {
       name: 'read',
       executor: 'sql',
-      due: (scope) => notesToRead(JOB, restOf(scope)),
+      byNote: true,
+      due: (scope) => ofOwedNotes(notesToRead(JOB, restOf(scope)), scope),
       run: ({ id }, { commit }) => commit(async (tx) => ({ processed: Number(await tagByOwnWords(tx, Number(id))) })),
     },
     {
       name: 'tag',
       executor: 'model',
       prompts: [autotagPrompt],
-      due: (scope) => notesToAskAbout(JOB, restOf(scope), scope.run?.started_at ?? null),
+      byNote: true,
+      due: (scope) => ofOwedNotes(notesToAskAbout(JOB, restOf(scope), scope.run?.started_at ?? null), scope),
 
       async run({ id }, { db, ask, commit }) {
         const noteId = Number(id);

@@ -1,4 +1,5 @@
 import { defineJob } from '../../activities/job.ts';
+import { ofOwedNotes } from '../../activities/store/items.ts';
 import type { Queryable } from '../../platform/db/database.ts';
 import { touchNote } from '../../platform/db/notes.ts';
 import { hasProse } from '../../platform/text/words.ts';
@@ -24,14 +25,16 @@ export const titleBackfill = defineJob({
     {
       name: 'parse',
       executor: 'sql',
-      due: notesWithUnreadNames,
+      byNote: true,
+      due: (scope) => ofOwedNotes(notesWithUnreadNames(), scope),
       run: ({ id }, { commit }) => commit((tx) => readNames(tx, Number(id))),
     },
     {
       name: 'ask',
       executor: 'model',
       prompts: [titlePrompt],
-      due: (scope) => notesToTitle(restOf(scope), scope.run?.started_at ?? null),
+      byNote: true,
+      due: (scope) => ofOwedNotes(notesToTitle(restOf(scope), scope.run?.started_at ?? null), scope),
 
       async run({ id }, { db, ask, commit }) {
         const noteId = Number(id);

@@ -1,5 +1,5 @@
 import { SLICE_MS } from '../../workflows/rules/time-limits.ts';
-import { type Database, lock, type Queryable, sql } from './database.ts';
+import { type Database, lock, type Queryable, type Sql, sql } from './database.ts';
 
 const PAGE = 5000;
 /** More new notes than this at once are an import, and wait behind fresh writes. */
@@ -10,6 +10,21 @@ export const LOG_END = sql`(SELECT coalesce(max(seq), 0) FROM nightloom.user_hea
 
 /** Asked from the newest end, since the oldest holds every row that was taken since the last vacuum. */
 export const IS_QUEUED = sql`(SELECT max(id) IS NOT NULL FROM nightloom.outbox)`;
+
+/** Beyond this many changes, to read all of a user's notes is as cheap as to look each one up. */
+const MOST_LOOKED_UP = 500;
+
+const loggedSince = (user: Sql, seq: Sql) =>
+  sql`nightloom.sync_operations o WHERE o.user_id = ${user} AND o.seq > ${seq}`;
+
+/** A query for the keys that have changed since a place in the log. It has them all where `isLoggedSince`. */
+export const keysLoggedSince = (user: Sql, seq: Sql) => sql`SELECT o.key FROM ${loggedSince(user, seq)}`;
+
+/** A condition: the changes since that place are few, the log still names each, and none was made with triggers off. */
+export const isLoggedSince = (user: Sql, seq: Sql) => sql`(
+  SELECT count(*) <= ${MOST_LOOKED_UP} AND count(*) = count(key) FILTER (WHERE NOT rescued)
+    AND ${seq} >= coalesce((SELECT expired_seq FROM nightloom.user_heads expiry WHERE expiry.user_id = ${user}), 0)
+  FROM (SELECT o.key, o.rescued FROM ${loggedSince(user, seq)} LIMIT ${MOST_LOOKED_UP + 1}) since)`;
 
 /** A row from a backstop is logged only if the key still differs: the trigger's own row may have overtaken it. */
 async function logPage(tx: Queryable): Promise<number> {

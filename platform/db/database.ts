@@ -189,6 +189,9 @@ export async function giveWay(tx: Queryable): Promise<void> {
   await tx.run(sql`SET LOCAL lock_timeout = '200ms'`);
 }
 
+/** For a transaction of look-ups by key. The planner would trade each for a scan, if `LIMIT` ends it or the table is new. */
+export const preferIndexes = (tx: Queryable) => tx.run(sql`SET LOCAL enable_seqscan = off`);
+
 const SOCKET_CODES = new Set(['ECONNREFUSED', 'ECONNRESET', 'EPIPE', 'ETIMEDOUT', 'ENOTFOUND', 'EAI_AGAIN']);
 const DRIVER_MESSAGES = /^(Connection terminated|Query read timeout|timeout exceeded when|Client .* not queryable)/;
 

@@ -36,6 +36,11 @@ export interface Parse extends Omit<NoteSource, 'body' | 'previousChunks'> {
   failed: boolean;
 }
 
+/** A subquery for the `note_id` of each of the user's links that a note with a name of this hash may answer. */
+export const linksNamed = (user: string, hash: Sql) => sql`(
+  SELECT note_id FROM nightloom.note_links WHERE user_id = ${user} AND md5(name) = ${hash}
+  UNION ALL SELECT note_id FROM nightloom.note_links WHERE user_id = ${user} AND md5(beside_path) = ${hash} OFFSET 0)`;
+
 /** Small ones first, so that a large note holds up no other. */
 export function listUnparsed(db: Queryable, of: { user?: string | null; keys?: string[] }, limit: number) {
   return db.rows<Unparsed>(sql`

@@ -64,6 +64,29 @@ export async function wakeEveryJob(tx: Queryable): Promise<void> {
     ON CONFLICT (job, owner, cause) DO UPDATE SET owed = w.owed + 1, ${OWED_SINCE}`);
 }
 
+/**
+ * Under another claim than the last, Temporal has lost its workflows and the signals that they held. So these are sent
+ * again: otherwise their work would wait for a backstop, which would report it as a broken chain.
+ */
+export function oweLostWakeups(db: Database, claim: string): Promise<void> {
+  return db.transaction(async (tx) => {
+    const isNew = await tx.run(sql`
+      INSERT INTO nightloom.system_configs AS c (key, value) VALUES ('temporal_claim', to_jsonb(${claim}::text))
+      ON CONFLICT (key) DO UPDATE SET value = excluded.value, updated_at = now() WHERE c.value <> excluded.value`);
+    if (!isNew) return;
+    await tx.run(sql`UPDATE nightloom.wakeups SET sent = 0, owed_since = now(), not_before = now()
+      WHERE cause = 'write' AND user_id IS NULL AND sent > 0`);
+    await tx.run(sql`
+      INSERT INTO nightloom.wakeups AS w (job, user_id, cause, owed)
+      SELECT job, user_id, 'retry', 1 FROM (
+        SELECT job, NULL AS user_id FROM nightloom.job_runs r WHERE finished_at IS NULL
+        UNION SELECT job, user_id FROM nightloom.wakeups LEFT JOIN nightloom.graph_states s USING (user_id)
+        WHERE cause = 'write' AND user_id IS NOT NULL AND (sent > coalesce(s.built_seq, 0) OR s.chunks_owed > 0)
+      ) lost ORDER BY job, user_id
+      ON CONFLICT (job, owner, cause) DO UPDATE SET owed = w.owed + 1, ${OWED_SINCE}`);
+  });
+}
+
 /** For a job with the trigger `append`, in the transaction that gives it work. Do it last: all users share the row. */
 export function oweAppendWakeup(tx: Queryable, job: string): Promise<void> {
   return oweWakeups(tx, job, 'write', sql`SELECT NULL::text`);

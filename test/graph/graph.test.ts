@@ -107,11 +107,13 @@ describe('what the graph holds', () => {
         SELECT 'note:' || id FROM nightloom.notes WHERE key IN ('n11.md', 'n12.md', 'island.md')))`);
     await app.db.run(sql`INSERT INTO nightloom.graph_communities VALUES ('placing', 'entity:gone', 0)`);
 
-    const [part, whole] = await Promise.all([false, true].map((all) => readGrouping(app.db, 'placing', () => all)));
+    const [part, whole] = await Promise.all(
+      [false, true].map((all) => readGrouping(app.db, 'placing', undefined, () => all)),
+    );
     const placed = findCommunities({ ...whole, regroup: false }).membership;
     expect(part.nodes.length).toBeLessThan(whole.nodes.length / 2);
     await saveGrouping(app.db, 'placing', part, findCommunities(part));
-    expect(new Map((await readGrouping(app.db, 'placing', () => true)).previous)).toEqual(new Map(placed));
+    expect(new Map((await readGrouping(app.db, 'placing', undefined, () => true)).previous)).toEqual(new Map(placed));
   });
 
   it('it is exported as JSON and as GraphML', async () => {

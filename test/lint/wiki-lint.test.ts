@@ -1,15 +1,17 @@
 import { rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { beforeAll, expect, test } from 'vitest';
+import { settle } from '../../activities/settling.ts';
 import { backlogOf } from '../../activities/worklist.ts';
 import { wikiLint } from '../../features/lint/job.ts';
 import { lintRoutes } from '../../features/lint/routes.ts';
-import { usersToLint } from '../../features/lint/store.ts';
+import { lintUser, usersToLint } from '../../features/lint/store.ts';
 import { syncVault } from '../../features/vaults/sync/sync.ts';
 import { drainOutbox } from '../../platform/db/change-log.ts';
-import { sql } from '../../platform/db/database.ts';
+import { lock, sql } from '../../platform/db/database.ts';
 import { nightloom } from '../support/command-line.ts';
 import { startNightloom } from '../support/nightloom.ts';
+import { randomChanges } from '../support/random-changes.ts';
 import { tempFolder, until } from '../support/servers.ts';
 import { writeFiles } from '../support/vault.ts';
 
@@ -158,6 +160,56 @@ test('a user is not due while a note waits to be parsed, nor once linted', async
   await own.write('busy', { a: 'x' });
   await drainOutbox(own.db);
   expect(await own.db.rows(usersToLint('wiki-lint', 'lint'))).toMatchObject([{ user_id: 'idle' }]);
+});
+
+test('an edited note keeps its findings in the lists and counts before any job has run', async () => {
+  const { user, found, items } = await garden({ a: '[[one]] [[two]]' });
+  await app.db.run(
+    sql`UPDATE nightloom.users SET settings = '{"jobs":{"wiki-lint":{"enabled":false}}}' WHERE id = ${user}`,
+  );
+  await app.write(user, { a: '[[two]]' });
+  expect(await found('broken-link')).toContain('a > two');
+  expect(await items('/rules')).toContainEqual({ rule: 'orphan', open: 1, dismissed: false });
+});
+
+test('a mended finding goes for whoever looks, however lately the job was woken', async () => {
+  const { user, found } = await garden({ a: '[[one]] [[two]]' });
+  const hold = (time) => app.db.run(sql`UPDATE nightloom.wakeups SET not_before = ${time} WHERE cause = 'write'`);
+  await until(
+    'no wake-up is owed',
+    async () => !(await app.db.first(sql`SELECT FROM nightloom.wakeups WHERE owed > sent`)),
+  );
+  await hold(new Date(Date.now() + 3_600_000));
+  await app.write(user, { a: '[[two]]' });
+  await until('only the other is left', async () => `${await found('broken-link')}` === 'a > two');
+  await hold(new Date());
+});
+
+test('after any changes, the findings are those of a lint of all notes', async () => {
+  const { user } = await garden({ 'first.md': 'Text' });
+  const findings = () =>
+    app.db.rows(
+      sql`SELECT note_id, rule, subject, target FROM nightloom.lint_findings WHERE user_id = ${user} ORDER BY 1, 2, 3`,
+    );
+  const lint = () =>
+    app.db.transaction((tx) => lock(tx, `item:wiki-lint:lint:${user}@${user}`).then(() => lintUser(tx, user)));
+  const change = randomChanges(app.db, user);
+  for (let round = 0; round < 40; round++) {
+    await change();
+    await settle(app.services, { user });
+    await lint();
+    const followed = await findings();
+    await app.db.run(sql`DELETE FROM nightloom.lint_states WHERE user_id = ${user}`);
+    await lint();
+    expect(followed, `round ${round}`).toEqual(await findings());
+  }
+});
+
+test('an edit has only the notes linted that it can affect', async () => {
+  const { user, write, found } = await garden({ a: '[[b#Top]]', b: '# Top', far: '[[gone]]' });
+  await app.db.run(sql`DELETE FROM nightloom.lint_findings WHERE user_id = ${user}`);
+  await write({ b: '# Bottom' });
+  expect([await found('broken-heading'), await found('broken-link')]).toEqual([['a > b#Top'], []]);
 });
 
 test('an index_only note has no findings, and no link to it is broken', async () => {

@@ -1,8 +1,10 @@
 import fs from 'node:fs';
 import { syncBuiltinESMExports } from 'node:module';
 import { connect, createServer } from 'node:net';
+import pg from 'pg';
 import { expect, test, vi } from 'vitest';
 import { graphEvolve } from '../../features/graph/job.ts';
+import { findIdleLocker } from '../../features/monitoring/health/health-store.ts';
 import { readHealth } from '../../features/monitoring/health/report.ts';
 import { readUserStatus } from '../../features/monitoring/health/user-status.ts';
 import { renderMetrics } from '../../features/monitoring/metrics.ts';
@@ -61,6 +63,19 @@ test("a user's misspelt model is a problem at once, and is told to that user alo
   });
   expect(await readUserStatus(app.services, 'mei')).toMatchObject({ model_problem: pull });
   expect(await readUserStatus(app.services, 'ann')).toMatchObject({ model_problem: null });
+});
+
+test("another program's idle transaction is named while it holds rows", async () => {
+  const app = await startWatched([]);
+  await app.write('mei', { a: 'Tea.' });
+  const session = new pg.Client({ connectionString: app.env.DATABASE_URL });
+  await session.connect();
+  whenFinished(() => session.end());
+  await session.query('BEGIN; SELECT FROM nightloom.notes');
+  expect(await findIdleLocker(app.db, 0)).toBeUndefined();
+  await session.query('SELECT FROM nightloom.notes FOR UPDATE');
+  expect(await findIdleLocker(app.db, 0)).toMatchObject({ tables: ['nightloom.notes'] });
+  expect((await readHealth(app.services)).problems).toEqual([]);
 });
 
 test('a full disk is named to a writer and by health, also when it has stopped a server', async () => {

@@ -1,6 +1,7 @@
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
-import type { Facts, JobFacts, Work, WorkerSpan } from '../../features/monitoring/health/facts.ts';
+import type { WorkerSpan } from '../../activities/store/uptime.ts';
+import type { Facts, JobFacts, Work } from '../../features/monitoring/health/facts.ts';
 import { judge } from '../../features/monitoring/health/rules.ts';
 import { awakeTime } from '../../platform/time/awake-time.ts';
 import { DAY, HOUR, MINUTE } from '../../workflows/rules/duration.ts';

@@ -1,10 +1,10 @@
 import { readFile } from 'node:fs/promises';
 import { describe, expect, onTestFinished, test } from 'vitest';
 import { parse } from 'yaml';
+import { listSpans } from '../../activities/store/uptime.ts';
 import { graphEvolve } from '../../features/graph/job.ts';
 import { PROBLEM_KINDS } from '../../features/monitoring/health/problems.ts';
 import { readHealth } from '../../features/monitoring/health/report.ts';
-import { listSpans } from '../../features/monitoring/health/uptime-store.ts';
 import { renderMetrics } from '../../features/monitoring/metrics.ts';
 import { sql } from '../../platform/db/database.ts';
 import { createLog } from '../../platform/log.ts';

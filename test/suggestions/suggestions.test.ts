@@ -2,11 +2,10 @@ import { chmodSync, readdirSync, readFileSync, renameSync, statSync, symlinkSync
 import { join } from 'node:path';
 import { beforeAll, expect, test } from 'vitest';
 import { settle } from '../../activities/settling.ts';
-import { preferIndexes } from '../../features/suggestions/index-store.ts';
 import { linkSuggestions } from '../../features/suggestions/job.ts';
 import { setEditable } from '../../features/vaults/store.ts';
 import { syncVault } from '../../features/vaults/sync/sync.ts';
-import { raw, sql } from '../../platform/db/database.ts';
+import { preferIndexes, raw, sql } from '../../platform/db/database.ts';
 import { startNightloom } from '../support/nightloom.ts';
 import { tempFolder } from '../support/servers.ts';
 import { extract, writeFiles } from '../support/vault.ts';

@@ -3,6 +3,7 @@ import { recipeOf } from '../../../activities/worklist.ts';
 import type { Sql } from '../../../platform/db/database.ts';
 import { plainText } from '../../../platform/markdown/plain-text.ts';
 import { modelOf, type Settings, signalGapMs } from '../../../platform/settings.ts';
+import { changedNotes } from '../changes-store.ts';
 import { graphifyPrompt } from '../graphify/prompt.ts';
 import type { GraphRecipe } from '../states-store.ts';
 import type { Extraction } from './extraction.ts';
@@ -19,8 +20,10 @@ export const hasWords = (chunk: string) => /\p{L}/u.test(plainText(chunk));
 
 const chunksDue =
   (which: Sql) =>
-  ({ user, recipe, run, settings }: Scope) =>
-    unextractedChunks(user, recipe, run?.started_at ?? null, signalGapMs(settings), which);
+  async ({ db, user, recipe, run, settings }: Scope) => {
+    const changed = await changedNotes(db, user, recipe);
+    return unextractedChunks(user, recipe, run?.started_at ?? null, signalGapMs(settings), which, changed);
+  };
 
 /** At most one model call for each chunk of text, whichever notes hold it. */
 export const extract: Step = {

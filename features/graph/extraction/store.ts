@@ -1,5 +1,6 @@
 import { lock, milliseconds, type Queryable, type Sql, sql } from '../../../platform/db/database.ts';
 import { isSwitchedOn, type Switches } from '../../../platform/db/users.ts';
+import { type Changed, isAmong } from '../changes-store.ts';
 import { pruneEntities } from '../identity/resolution-store.ts';
 import type { Extraction } from './extraction.ts';
 
@@ -22,6 +23,7 @@ export function unextractedChunks(
   begunAt: Date | null,
   settleMs: number,
   which: Sql,
+  changed: Changed,
 ): Sql {
   return sql`
     SELECT DISTINCT ON (c.hash) ${user}::text AS user_id, c.hash AS item, n.id AS note_id, n.fresh,
@@ -30,7 +32,7 @@ export function unextractedChunks(
         coalesce(${QUESTIONS}, 1) * (SELECT 1 + count(*) FROM nightloom.graph_links WHERE target_id = n.id) END AS weight,
       CASE WHEN n.written_at > ${begunAt} THEN n.written_at + ${milliseconds(settleMs)} END AS not_before
     FROM nightloom.note_chunks c JOIN nightloom.eligible_notes n ON n.id = c.note_id
-    WHERE c.user_id = ${user} AND n.user_id = ${user} AND ${which} AND NOT EXISTS (
+    WHERE c.user_id = ${user} AND n.user_id = ${user} AND ${isAmong(changed, sql`c.note_id`)} AND ${which} AND NOT EXISTS (
       SELECT FROM nightloom.extractions e WHERE e.user_id = ${user} AND e.chunk_hash = c.hash AND e.recipe = ${recipe})
     ORDER BY c.hash, n.fresh DESC, n.written_at, n.id`;
 }
@@ -72,6 +74,8 @@ export function saveExtraction(tx: Queryable, user: string | null, hash: string,
   return tx.run(sql`
     WITH replaced AS (
       DELETE FROM nightloom.extractions WHERE user_id = ${user} AND chunk_hash = ${hash} AND recipe <> ${recipe}
+    ), unsettled AS (
+      UPDATE nightloom.graph_states SET settled_seq = NULL WHERE user_id = ${user} AND recipe <> ${recipe} AND settled_seq IS NOT NULL
     )
     INSERT INTO nightloom.extractions (user_id, chunk_hash, recipe, result)
     SELECT user_id, hash, ${recipe}, ${JSON.stringify(result)} FROM nightloom.note_chunks

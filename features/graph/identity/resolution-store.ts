@@ -76,6 +76,8 @@ export async function resolveEntities(tx: Queryable, user: string): Promise<void
         SELECT * FROM nightloom.entities WHERE user_id = ${user}
           AND (num_nonnulls(into_id, note_id, name, kind) > 0 OR hidden OR confirmed)) stored USING (id)
       WHERE (${standingOf('w')}) IS DISTINCT FROM (${standingOf('stored')})
+    ), counted AS (
+      UPDATE nightloom.graph_states SET renamings = renamings + 1 WHERE user_id = ${user} AND EXISTS (TABLE changed)
     )
     UPDATE nightloom.entities e SET (${raw(STANDING.join())}) = (${standingOf('c')}) FROM changed c WHERE e.id = c.id`);
 

@@ -1,11 +1,12 @@
 import { type Queryable, sql, table } from '../../../platform/db/database.ts';
+import { type Changed, isAmong } from '../changes-store.ts';
 import type { ExtractedEntity } from '../extraction/extraction.ts';
 
 /** Openings come first, so that no long note holds up a short one. */
-export function unnamedChunks(db: Queryable, user: string, limit: number) {
+export function unnamedChunks(db: Queryable, user: string, changed: Changed, limit: number) {
   return db.rows<{ hash: string; text: string }>(sql`
     SELECT c.hash, c.text FROM nightloom.note_chunks c JOIN nightloom.eligible_notes n ON n.id = c.note_id
-    WHERE c.user_id = ${user} AND n.user_id = ${user}
+    WHERE c.user_id = ${user} AND n.user_id = ${user} AND ${isAmong(changed, sql`c.note_id`)}
       AND NOT EXISTS (SELECT FROM nightloom.chunk_names k WHERE k.user_id = ${user} AND k.chunk_hash = c.hash)
     ORDER BY c.position LIMIT ${limit}`);
 }

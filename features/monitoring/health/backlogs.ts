@@ -2,6 +2,7 @@ import { isLarge } from '../../../activities/idle-users.ts';
 import { type Job, modelFor, usesModel } from '../../../activities/job.ts';
 import type { Services } from '../../../activities/services.ts';
 import type { Backlog } from '../../../activities/store/items.ts';
+import { liveModelSlots } from '../../../activities/store/uptime.ts';
 import { timetableOf } from '../../../activities/timetable.ts';
 import { backlogOf } from '../../../activities/worklist.ts';
 import type { Settings } from '../../../platform/settings.ts';
@@ -38,7 +39,7 @@ function dueAt({ firstWriteAt, since, lastSuccessAt }: GraphDebt, { evolve }: Se
 /** A graph's chunks are counted by its build, so one that is behind counts as one item until then. */
 async function owedGraphs({ db, settings }: Services, job: Job): Promise<Owed> {
   const prompts = (extractorOf(settings).prompts ?? []).map(({ name }) => name);
-  const slots = settings.graphifyProgram ? 1 : settings.modelSlots;
+  const slots = settings.graphifyProgram ? 1 : Math.max(settings.modelSlots, await liveModelSlots(db));
   const debts = await db.snapshot((tx) => listGraphDebts(tx, job, graphRecipe(settings)));
   const paces = new Map((await listPaces(db, prompts)).map(({ model, callMs }) => [model, callMs]));
   const timeLeftMs = ({ model, chunksOwed }: GraphDebt) => {

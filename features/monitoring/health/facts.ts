@@ -1,4 +1,4 @@
-import type { Span } from '../../../platform/time/awake-time.ts';
+import type { WorkerSpan } from '../../../activities/store/uptime.ts';
 
 /** What the rules judge. Times are by the clock of Postgres, and `undefined` is what could not be checked. */
 export interface Facts {
@@ -11,18 +11,12 @@ export interface Facts {
   /** The applications' tables that are followed, each with what keeps its notes from following, if anything. */
   tables: { name: string; fault: string | null }[];
   outbox: { rows: number; oldestAt: Date | null };
+  locker: IdleLocker | undefined;
   brokenTriggers: BrokenTrigger[];
   /** The latest time at which a backstop found a change that the trigger had not, or a wake-up that was lost. */
   rescuedAt: Date | null;
   modelPaused: boolean;
   absences: { model: string; code: string; reason: string; since: Date }[];
-}
-
-export interface WorkerSpan extends Span {
-  jobs: string[];
-  scheduler: boolean;
-  /** Its process is running now. */
-  live: boolean;
 }
 
 export interface VaultFacts {
@@ -34,6 +28,13 @@ export interface VaultFacts {
   /** Why the service cannot follow it. */
   watchError: string | null;
   unmatchedPatterns: string[];
+}
+
+/** Another program's transaction that has written or locked Nightloom's rows, and was then left open. */
+export interface IdleLocker {
+  pid: number;
+  tables: string[];
+  idleMs: number;
 }
 
 export interface BrokenTrigger {

@@ -1,9 +1,16 @@
 import type { Run } from '../../../activities/store/runs.ts';
-import { type Database, DISK_FULL, type Queryable, type Sql, sql } from '../../../platform/db/database.ts';
+import {
+  type Database,
+  DISK_FULL,
+  milliseconds,
+  type Queryable,
+  type Sql,
+  sql,
+} from '../../../platform/db/database.ts';
 import { isSwitchedOn, type Switches } from '../../../platform/db/users.ts';
 import { codeOf } from '../../../platform/problem.ts';
 import { type GraphRecipe, usersToBuild } from '../../graph/index.ts';
-import type { Activity, BrokenTrigger, VaultFacts } from './facts.ts';
+import type { Activity, BrokenTrigger, IdleLocker, VaultFacts } from './facts.ts';
 
 export type LastRun = Pick<
   Run,
@@ -143,10 +150,22 @@ export async function isPostgresDiskFull(db: Database): Promise<boolean> {
   }
 }
 
+/** The longest idle one. Postgres shows another role's transactions only to a member of `pg_read_all_stats`. */
+export function findIdleLocker(db: Queryable, idleMs: number): Promise<IdleLocker | undefined> {
+  return db.first(sql`
+    SELECT a.pid, array_agg(DISTINCT 'nightloom.' || c.relname) AS tables,
+      round(extract(epoch FROM clock_timestamp() - a.state_change))::int * 1000::float8 AS "idleMs"
+    FROM pg_stat_activity a JOIN pg_locks l ON l.pid = a.pid AND l.mode <> 'AccessShareLock'
+    JOIN pg_class c ON c.oid = l.relation AND c.relkind = 'r' AND c.relnamespace = 'nightloom'::regnamespace
+    WHERE a.datname = current_database() AND a.state = 'idle in transaction' AND a.backend_xid IS NOT NULL
+      AND a.application_name <> 'nightloom' AND a.state_change <= clock_timestamp() - ${milliseconds(idleMs)}
+    GROUP BY a.pid, a.state_change ORDER BY a.state_change LIMIT 1`);
+}
+
 const QUEUE_CHANGES = 'FOR EACH STATEMENT EXECUTE FUNCTION nightloom.queue_changes()';
 const OUTBOX_TRIGGERS = {
   notes_outbox_insert: 'AFTER INSERT ON nightloom.notes FOR EACH ROW EXECUTE FUNCTION nightloom.queue_new_note()',
-  notes_outbox_update: `AFTER UPDATE ON nightloom.notes REFERENCING OLD TABLE AS old_notes NEW TABLE AS new_notes ${QUEUE_CHANGES}`,
+  notes_outbox_update: 'AFTER UPDATE ON nightloom.notes FOR EACH ROW EXECUTE FUNCTION nightloom.queue_edited_note()',
   notes_outbox_delete: `AFTER DELETE ON nightloom.notes REFERENCING OLD TABLE AS old_notes ${QUEUE_CHANGES}`,
   notes_outbox_truncate: `BEFORE TRUNCATE ON nightloom.notes ${QUEUE_CHANGES}`,
 };

@@ -1,10 +1,11 @@
 import { formatDuration } from '../../../workflows/rules/duration.ts';
-import type { BrokenTrigger, VaultFacts } from './facts.ts';
+import type { BrokenTrigger, IdleLocker, VaultFacts } from './facts.ts';
 
 export const PROBLEM_KINDS = [
   'disk-full',
   'no-worker',
   'temporal-away',
+  'rows-locked',
   'trigger-broken',
   'work-rescued',
   'outbox-ageing',
@@ -71,6 +72,14 @@ export const temporalUnavailable = () =>
     null,
     'Temporal does not answer, so no job runs. Writes are kept.',
     'Start Temporal, or check TEMPORAL_ADDRESS. `nightloom up` starts the embedded one.',
+  );
+
+export const rowsLocked = ({ pid, tables, idleMs }: IdleLocker) =>
+  problem(
+    'rows-locked',
+    null,
+    `A transaction that has been idle for ${formatDuration(idleMs)} holds locks on rows of ${tables.join(', ')}. Work on those rows waits.`,
+    `Commit it or roll it back, or end it in Postgres: SELECT pg_terminate_backend(${pid});`,
   );
 
 export const triggerBroken = (triggers: BrokenTrigger[]) =>

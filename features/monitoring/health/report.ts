@@ -1,5 +1,6 @@
 import type { Job } from '../../../activities/job.ts';
 import type { Services } from '../../../activities/services.ts';
+import { listSpans } from '../../../activities/store/uptime.ts';
 import { timetableOf } from '../../../activities/timetable.ts';
 import { embedModelOf } from '../../../models/embed-model-store.ts';
 import { isBuiltIn } from '../../../models/encoders/catalogue.ts';
@@ -8,12 +9,14 @@ import type { Queryable } from '../../../platform/db/database.ts';
 import { isDiskFull } from '../../../platform/system/disk.ts';
 import { awakeTime } from '../../../platform/time/awake-time.ts';
 import type { ScheduleState } from '../../../workflows/contract.ts';
+import { SECOND } from '../../../workflows/rules/duration.ts';
 import { listTables } from '../../tables/index.ts';
 import { countOwed, type GraphProgress, type Owed } from './backlogs.ts';
 import type { Facts, JobFacts } from './facts.ts';
 import {
   countSetAside,
   findBrokenTriggers,
+  findIdleLocker,
   isPostgresDiskFull,
   type JobRecord,
   type LastRun,
@@ -25,7 +28,9 @@ import {
 import { outageCause } from './outage.ts';
 import { isJobHealthy, type Judgement, judge, limitsOf } from './rules.ts';
 import { findStuck, readSchedule, temporalAnswers } from './temporal.ts';
-import { listSpans } from './uptime-store.ts';
+
+/** As long as Nightloom's own transactions may idle. */
+const IDLE_LOCK_MS = 20 * SECOND;
 
 export interface JobHealth {
   name: string;
@@ -76,6 +81,7 @@ async function readRecords(tx: Queryable, names: string[]) {
     records: await readJobRecords(tx, names),
     lastRuns: await readLastRuns(tx, names),
     brokenTriggers: await findBrokenTriggers(tx),
+    locker: await findIdleLocker(tx, IDLE_LOCK_MS),
     vaults: await readVaultFacts(tx),
     tables: await listTables(tx),
     pause: await modelPause(tx),
@@ -141,7 +147,7 @@ export async function readHealth(services: Services): Promise<Health> {
   }));
   const surveys = await surveyJobs(services, read.records);
   const facts: Facts = {
-    ...{ spans, brokenTriggers, vaults, tables },
+    ...{ spans, brokenTriggers, vaults, tables, locker: read.locker },
     fullDisk: await findFullDisk(services),
     absences: absences.filter(({ optional }) => !optional),
     temporalAnswers: await temporalAnswers(

@@ -66,6 +66,7 @@ function chainFindings(facts: Facts, limits: Limits, age: Age): Finding[] {
   });
   const wakeupMs = Math.max(0, ...waits);
   return [
+    facts.locker ? say.rowsLocked(facts.locker) : null,
     brokenTriggers.length > 0 ? say.triggerBroken(brokenTriggers) : null,
     rescuedAt && age(Number(rescuedAt)) < limits.rescueMs ? say.workRescued(limits.rescueMs) : null,
     outboxMs > limits.outboxMs ? say.outboxAgeing(outbox.rows, outboxMs) : null,

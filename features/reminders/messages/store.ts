@@ -1,4 +1,4 @@
-import { type Queryable, type Sql, sql } from '../../../platform/db/database.ts';
+import { type Queryable, type Sql, sql, table } from '../../../platform/db/database.ts';
 import type { Item } from '../../../workflows/rules/run.ts';
 
 export interface ScheduledMessage {
@@ -76,14 +76,20 @@ export function misplacedFirings(serverZone: string): Sql {
       AND zone <> (SELECT coalesce(timezone, ${serverZone}) FROM nightloom.users u WHERE u.id = m.user_id)`;
 }
 
-/** Undefined when the message has been paused, cancelled or planned anew this very moment. */
-export function holdFiring(tx: Queryable, item: Item) {
-  const [id, time] = item.id.split(':');
-  return tx.first<ScheduledMessage & { plannedAt: Date; at: Date }>(sql`
-    SELECT ${COLUMNS}, next_at AS "plannedAt", clock_timestamp() AS at FROM nightloom.scheduled_messages
-    WHERE id = ${id} AND extract(epoch FROM next_at) = ${time} AND ${IS_ACTIVE} FOR NO KEY UPDATE`);
+type Firing = ScheduledMessage & { item: string; plannedAt: Date; at: Date };
+
+/** Soonest first, and without a message that has been paused, cancelled or planned anew this very moment. */
+export function holdFirings(tx: Queryable, items: Item[]): Promise<Firing[]> {
+  const parts = items.map(({ id }) => id.split(':'));
+  return tx.rows(sql`
+    SELECT ${COLUMNS}, ${ITEM} AS item, next_at AS "plannedAt", clock_timestamp() AS at FROM nightloom.scheduled_messages
+    WHERE id = ANY (${parts.map(([id]) => id)}::bigint[]) AND ${ITEM} = ANY (${parts.map(([id, time]) => `${id}:${time}`)})
+      AND ${IS_ACTIVE} ORDER BY next_at, id FOR NO KEY UPDATE`);
 }
 
-export async function recordFired(tx: Queryable, id: number, at: Date): Promise<void> {
-  await tx.run(sql`UPDATE nightloom.scheduled_messages SET fired_at = ${at} WHERE id = ${id}`);
+export async function recordFired(tx: Queryable, fired: (Plan & { id: number; at: Date })[]): Promise<void> {
+  await tx.run(sql`
+    UPDATE nightloom.scheduled_messages m SET fired_at = f.at, next_at = f."nextAt", zone = f.zone
+    FROM ${table(fired, 'id bigint, at timestamptz, "nextAt" timestamptz, zone text')} f
+    WHERE m.id = ANY (${fired.map(({ id }) => id)}) AND m.id = f.id`);
 }

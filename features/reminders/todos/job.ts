@@ -1,6 +1,6 @@
-import { defineJob } from '../../../activities/job.ts';
-import { readerOf } from '../../../platform/db/readers.ts';
-import { notify } from '../../notifications/index.ts';
+import { defineJob, inPages } from '../../../activities/job.ts';
+import { readerOf, readersOf } from '../../../platform/db/readers.ts';
+import { addNotifications } from '../../notifications/index.ts';
 import { isLate, REMINDER_JOB, reminderText } from '../timed-text.ts';
 import { dueAsStated } from './due.ts';
 import { markReminded, misplacedDates, OWED_REMINDERS, rezoneTodos, usersToRezone } from './store.ts';
@@ -33,24 +33,26 @@ export const todoReminder = defineJob({
       executor: 'sql',
       due: () => OWED_REMINDERS,
 
-      async run(item, { settings, services, commit }) {
-        await commit(async (tx) => {
-          const todo = await markReminded(tx, item);
-          if (!todo) return { processed: 0, late: 0 };
-          const [{ user }, noteIds] = [todo, todo.note_id === null ? [] : [todo.note_id]];
-          const text = reminderText(todo, todo, await readerOf(tx, user, settings.timezone));
-          await notify(tx, {
-            user,
+      ...inPages(async (tx, items, { settings }) => {
+        const todos = await markReminded(tx, items);
+        const readers = await readersOf(
+          tx,
+          todos.map(({ user }) => user),
+          settings.timezone,
+        );
+        await addNotifications(
+          tx,
+          todos.map((todo) => ({
+            user: todo.user,
             job: REMINDER_JOB,
-            key: `${REMINDER_JOB}:${item.id}`,
+            key: `${REMINDER_JOB}:${todo.item}`,
             level: 'warning',
-            text,
-            noteIds,
-          });
-          return { processed: 1, late: Number(isLate(todo)) };
-        });
-        services.nudge();
-      },
+            text: reminderText(todo, todo, readers(todo.user)),
+            noteIds: todo.note_id === null ? [] : [todo.note_id],
+          })),
+        );
+        return { processed: todos.length, late: todos.filter(isLate).length };
+      }),
     },
   ],
 });

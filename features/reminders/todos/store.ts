@@ -120,12 +120,13 @@ export const OWED_REMINDERS = sql`
 
 type Reminded = Todo & { due_at: Date; note_id: number | null; user: string; plannedAt: Date; at: Date };
 
-/** Undefined when the todo has been moved, finished or deleted this very moment. */
-export async function markReminded(tx: Queryable, item: Item): Promise<Reminded | undefined> {
-  const [id] = item.id.split(':');
-  const marked = await tx.run(sql`
-    UPDATE nightloom.todos SET reminded_at = clock_timestamp() WHERE id = ${id} AND ${ITEM} = ${item.id} AND ${IS_OWED}`);
-  if (marked === 0) return undefined;
-  return tx.first(sql`
-    SELECT *, user_id AS "user", remind_at AS "plannedAt", reminded_at AS at FROM nightloom.shown_todos WHERE id = ${id}`);
+/** Soonest first, and without a todo that has been moved, finished or deleted this very moment. */
+export async function markReminded(tx: Queryable, items: Item[]): Promise<(Reminded & { item: string })[]> {
+  const names = items.map(({ id }) => id);
+  const marked = await tx.rows<{ id: number }>(sql`
+    UPDATE nightloom.todos SET reminded_at = clock_timestamp()
+    WHERE id = ANY (${names.map((name) => name.split(':')[0])}::bigint[]) AND ${ITEM} = ANY (${names}) AND ${IS_OWED} RETURNING id`);
+  return tx.rows(sql`
+    SELECT *, ${ITEM} AS item, user_id AS "user", remind_at AS "plannedAt", reminded_at AS at
+    FROM nightloom.shown_todos WHERE id = ANY (${marked.map(({ id }) => id)}) ORDER BY remind_at, id`);
 }

@@ -76,7 +76,8 @@ export const vaultTasks = defineJob({
       name: 'read',
       executor: 'sql',
       keyedByInput: true,
-      due: () => store.USERS_TO_READ,
+      byNote: true,
+      due: store.usersToRead,
 
       async run({ id: user }, { db, services, settings, signal, commit }) {
         const notes = await store.readUnread(db, user);

@@ -1,3 +1,4 @@
+import type { Scope } from '../../../activities/job.ts';
 import { milliseconds, type Queryable, type Sql, sql, table } from '../../../platform/db/database.ts';
 import { DAY, HOUR, MINUTE } from '../../../workflows/rules/duration.ts';
 import type { Due } from '../todos/due.ts';
@@ -20,10 +21,10 @@ const UNREAD = sql`nightloom.note_heads h
   WHERE r.stamp IS DISTINCT FROM ${stampOf(sql`h`)}`;
 
 /** A user is one item, so that a task which moves between notes is seen to leave and to arrive at once. */
-export const USERS_TO_READ = sql`
+export const usersToRead = ({ mayBeOwed }: Scope) => sql`
   SELECT h.user_id, h.user_id AS item, min(h.written_at) AS since,
     concat_ws(' ', ${TASKS_VERSION}::int, (SELECT seq FROM nightloom.user_heads WHERE user_id = h.user_id), sum(h.note_id)) AS input_hash
-  FROM ${UNREAD} AND h.unparsed IS NULL GROUP BY h.user_id`;
+  FROM ${UNREAD} AND h.unparsed IS NULL AND ${mayBeOwed(sql`n.id`)} GROUP BY h.user_id`;
 
 export interface UnreadNote {
   id: number;

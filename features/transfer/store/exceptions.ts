@@ -23,10 +23,14 @@ export const LEFT_BEHIND: Record<string, string> = {
   model_usage: 'of the machine',
   job_runs: 'names workflows of its own Temporal',
   run_failures: 'of a run',
+  ranked_items: 'of a run',
   job_states: 'names workflows of its own Temporal',
   wakeups: 'names workflows of its own Temporal',
   departures: 'names workflows of its own Temporal',
   idle_users: 'each job finds them again',
+  lint_states: 'the next lint reads all notes',
+  lint_notes: 'the next lint reads all notes',
+  lint_links: 'the next lint reads all notes',
   change_feeds: 'a cursor holds only where it was given',
   deliveries: 'the source may still send them, and nothing is sent twice',
 };
@@ -39,6 +43,7 @@ export const ONLY_ROWS: Record<string, string> = {
 /** Columns that stay behind, and why. A restored row has their default. */
 export const WITHHELD: Record<string, string> = {
   'graph_states.requested_by': 'names a run',
+  'graph_states.settled_seq': 'the next build reads all notes',
   'item_marks.run_id': 'names a run',
   'outbox.rescued': "would raise an alert about the source's triggers",
   'plugin_syncs.claim': 'would let a sync that began before the restore write after it',

@@ -8,11 +8,11 @@ import { stopAll } from './processes.ts';
 import { SCENES } from './scenes.ts';
 import { generateVault, noteFiles } from './vaults.ts';
 
-const USAGE = `Usage: npm run bench -- [--vault DIR] [--rows N] [--writers N] [--only ${Object.keys(SCENES).join('|')}]`;
+const USAGE = `Usage: npm run bench -- [--vault DIR] [--notes N] [--rows N] [--writers N] [--only ${Object.keys(SCENES).join('|')}]`;
 
 function readArguments(args) {
   const text = { type: 'string' } as const;
-  const { values } = parseArgs({ args, options: { vault: text, only: text, rows: text, writers: text } });
+  const { values } = parseArgs({ args, options: { vault: text, only: text, notes: text, rows: text, writers: text } });
   const vault = values.vault && resolve(process.env.INIT_CWD ?? '', values.vault);
   if (values.only && !Object.hasOwn(SCENES, values.only)) throw new Error(`There is no scene named ${values.only}.`);
   if (vault && !(existsSync(vault) && noteFiles(vault).length > 0)) throw new Error(`${vault} holds no notes.`);

@@ -40,11 +40,13 @@ async function withDatabase(home: string, work) {
   }
 }
 
-export async function writeShortNotes(db, user: string, count: number) {
+export const writeShortNotes = (db, user: string, count: number) => writeNotes(db, user, shortNotes(count));
+
+export async function writeNotes(db, user: string, notes) {
   await db.run(sql`INSERT INTO nightloom.users (id) VALUES (${user})`);
   await db.run(sql`
     INSERT INTO nightloom.notes (user_id, key, body, created_at, updated_at)
-    SELECT ${user}, key, body, written, written FROM ${table(shortNotes(count), 'key text, body text, written timestamptz')} given`);
+    SELECT ${user}, key, body, written, written FROM ${table(notes, 'key text, body text, written timestamptz')} given`);
 }
 
 /** A home with one user, for whom every job has done all that is due. */

@@ -3,7 +3,7 @@ import { startScriptedOllama } from '../../test/support/scripted-ollama.ts';
 import { runningService } from '../../workers/home.ts';
 import { writeShortNotes } from './crowd.ts';
 import { up } from './processes.ts';
-import { atMost, figure } from './rows.ts';
+import { atMost, figure, row } from './rows.ts';
 import { peakMegabytes } from './usage.ts';
 
 const TOKEN = 'the-benchmarks-token';
@@ -13,10 +13,11 @@ const EDITS = 5;
 const SLOTS = '16';
 
 /** The graph's job alone, with a model that answers at once. */
-export async function edit({ tempFolder, notes = NOTES }) {
+export async function edit({ tempFolder, options }) {
+  const notes = Number(options.notes ?? NOTES);
   const [home, ollama] = [tempFolder(), await startScriptedOllama()];
   const env = { NIGHTLOOM_JOBS: 'graph-evolve', NIGHTLOOM_TOKEN: TOKEN, NIGHTLOOM_MODEL_SLOTS: SLOTS };
-  const service = up(home, ['--scheduler-disabled'], { ...env, OLLAMA_HOST: ollama.url });
+  const service = up(home, ['--scheduler-disabled'], { ...env, NIGHTLOOM_ENCODERS: 'off', OLLAMA_HOST: ollama.url });
   const { api } = await service.report();
   const { pid, databaseUrl } = await runningService(home);
   const db = openDatabase(databaseUrl);
@@ -46,13 +47,14 @@ export async function edit({ tempFolder, notes = NOTES }) {
         SELECT FROM nightloom.graph_links WHERE note_id = ${id} AND quote LIKE '%says%')`);
     if (!published) throw new Error('An edit did not reach the graph.');
   }
-  const memory = figure(peakMegabytes(pid), 'MB');
-  console.error(
-    `The first build made ${figure(calls, 'calls')} and ${figure(edges, 'edges')}. Node peaked at ${memory}.`,
-  );
+  const megabytes = peakMegabytes(pid);
+  console.error(`The first build made ${figure(calls, 'calls')} and ${figure(edges, 'edges')}.`);
   console.error(`The edits took ${edits.map((seconds) => `${seconds.toFixed(2)} s`).join(', ')}.`);
   await db.close();
   await Promise.all([service.stop(), ollama.close()]);
   const what = `The slowest of ${EDITS} edits to ${figure(notes, 'notes')}, of a first build's ${figure(first, 's')}`;
-  return [atMost(what, (100 * Math.max(...edits)) / first, '%', 5)];
+  return [
+    atMost(what, (100 * Math.max(...edits)) / first, '%', 5),
+    row('Peak memory of the Node process', megabytes, 'MB', 'under 500 MB', megabytes < 500),
+  ];
 }

@@ -32,6 +32,8 @@ export function environment(ollama) {
   return {
     OLLAMA_HOST: ollama.url,
     NIGHTLOOM_TOKEN: TOKEN,
+    NIGHTLOOM_ENCODERS: 'off',
+    NIGHTLOOM_EMBED_MODEL: 'qwen3-embedding:0.6b',
     NIGHTLOOM_TIMEZONE: `Etc/GMT${hoursBehind < 0 ? '' : '+'}${hoursBehind}`,
     NIGHTLOOM_EVOLVE_QUIET: '1s',
     NIGHTLOOM_EVOLVE_MIN_INTERVAL: '0',
@@ -170,7 +172,7 @@ export function rowsOf(small, large) {
   const [growth, memoryGrowth] = [large.seconds / small.seconds, large.megabytes / small.megabytes];
   const rescued = Number(small.rescued) + Number(large.rescued);
   return [
-    atMost(`All ${HOURLY.length} hourly runs, at ${at}`, large.seconds, 's', 15),
+    atMost(`All ${HOURLY.length} hourly runs, at ${at}`, large.seconds, 's', 7.6),
     atMost(`Over the ${figure(small.seconds, 's')} at a tenth of the size`, growth, 'times', 10),
     atMost('Runs that found work or failed, at both sizes', small.busy.length + large.busy.length, 'runs', 0),
     atMost('Model calls', small.calls + large.calls, 'calls', 0),
@@ -183,17 +185,18 @@ export function rowsOf(small, large) {
 }
 
 /** What a large installation costs while nobody writes, beside one of a tenth of the size. */
-export async function idle({ tempFolder }) {
+export async function idle({ tempFolder, options }) {
+  const most = options.notes ? Number(options.notes) / NOTES_EACH : USERS;
   const ollama = await startScriptedOllama();
   const [env, template] = [environment(ollama), tempFolder()];
   await firstUser(template, env);
   const figures = [];
-  for (const users of [USERS / 10, USERS]) {
+  for (const users of [most / 10, most]) {
     const home = tempFolder();
     cpSync(template, home, { recursive: true });
     console.error(`Making ${figure(users, 'users')}.`);
     await multiply(home, users);
-    figures.push(await measure(home, env, ollama, users < USERS));
+    figures.push(await measure(home, env, ollama, users < most));
   }
   await ollama.close();
   return rowsOf(...figures);

@@ -29,12 +29,14 @@ function tree(root: number): number[] {
 
 const pssBytes = (pid) => 1024 * Number(/^Pss: +(\d+)/m.exec(readProc(pid, 'smaps_rollup'))?.[1] ?? 0);
 
-/** `nightloom up` on the embedded servers, with none of the developer's own settings. */
-export function up(home: string, args: string[], env: Record<string, string>) {
+export const up = (home: string, args: string[], env: Record<string, string>) => nightloom(home, ['up', ...args], env);
+
+/** A command that serves, on the embedded servers and with none of the developer's own settings. */
+export function nightloom(home: string, args: string[], env: Record<string, string>) {
   const inherited = Object.entries(process.env).filter(
     ([name]) => !/^(NIGHTLOOM_(?!CACHE)|TEMPORAL_|OLLAMA_|SCHEDULER_|DATABASE_URL)/.test(name),
   );
-  const child = spawn(process.execPath, [packagePath('dist/cli/main.js'), 'up', '--json', ...args], {
+  const child = spawn(process.execPath, [packagePath('dist/cli/main.js'), ...args, '--json'], {
     cwd: home,
     env: { ...Object.fromEntries(inherited), ...NO_OLLAMA, NIGHTLOOM_HOME: home, NIGHTLOOM_PORT: '0', ...env },
   });
@@ -42,7 +44,7 @@ export function up(home: string, args: string[], env: Record<string, string>) {
   child.stdout.setEncoding('utf8').on('data', (text) => (stdout += text));
   child.stderr.setEncoding('utf8').on('data', (text) => (stderr += text));
   const closed = once(child, 'close').finally(() => running.delete(service));
-  const failure = () => new Error(`nightloom up ended with ${child.exitCode ?? child.signalCode}:\n${stderr}`);
+  const failure = () => new Error(`nightloom ${args[0]} ended with ${child.exitCode ?? child.signalCode}:\n${stderr}`);
 
   const service = {
     /** Polls for as long as the process runs. */

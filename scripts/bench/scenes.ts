@@ -3,9 +3,11 @@ import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { startScriptedOllama } from '../../test/support/scripted-ollama.ts';
 import { freePort } from '../../workers/servers/ports.ts';
+import { burst } from './burst.ts';
 import { edit } from './edit.ts';
 import { chatTokens, firstImport } from './first-import.ts';
 import { follow } from './follow.ts';
+import { growth, namesakes } from './growth.ts';
 import { idle } from './idle.ts';
 import { page } from './page.ts';
 import { signals } from './peers/signals.ts';
@@ -15,6 +17,7 @@ import { up } from './processes.ts';
 import { atMost, figure, row } from './rows.ts';
 import { search } from './search.ts';
 import { noteFiles } from './vaults.ts';
+import { workers } from './workers.ts';
 
 const TOKEN = 'the-benchmarks-token';
 const SLOTS = 2;
@@ -185,8 +188,12 @@ export const SCENES = {
   crash,
   search,
   reminders,
+  burst,
+  workers,
   page,
   edit,
+  growth,
+  namesakes,
   idle,
   writes,
   follow,

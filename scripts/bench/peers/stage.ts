@@ -16,7 +16,11 @@ export const addUsers = (db: Database, prefix: string, count: number) =>
 
 /** `nightloom up` with its default waits and no Ollama, and a way into its Postgres. */
 export async function startStage(home: string, env: Record<string, string>) {
-  const service = up(home, ['--scheduler-disabled'], { ...env, OLLAMA_HOST: `127.0.0.1:${await freePort()}` });
+  const service = up(home, ['--scheduler-disabled'], {
+    ...env,
+    NIGHTLOOM_ENCODERS: 'off',
+    OLLAMA_HOST: `127.0.0.1:${await freePort()}`,
+  });
   const { temporal } = await service.report();
   const url = socketUrl((await socketFolder(join(home, 'postgres'))).path, 'nightloom');
   const db = openDatabase(url, 2);

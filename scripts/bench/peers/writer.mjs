@@ -6,13 +6,18 @@ import { Client, Connection } from '@temporalio/client';
 import pg from 'pg';
 
 const peer = createRequire(`${process.cwd()}/`);
-const { nightloomUrl, bareUrl, temporalAddress, connections, users, quietMs, body } = JSON.parse(process.argv[2]);
+const { nightloomUrl, bareUrl, temporalAddress, connections, users, quietMs, body, editedEach } = JSON.parse(
+  process.argv[2],
+);
 
 const [nightloom, bare] = [nightloomUrl, bareUrl].map(
   (connectionString) => new pg.Pool({ connectionString, max: connections, idleTimeoutMillis: 0 }),
 );
 const INSERT = 'INSERT INTO nightloom.notes (user_id, key, body) VALUES ($1, $2, $3)';
 const insert = (pool, values) => pool.query({ name: 'insert', text: INSERT, values });
+
+const EDIT = 'UPDATE nightloom.notes SET body = $3 WHERE user_id = $1 AND key = $2';
+const edit = (pool, values) => pool.query({ name: 'edit', text: EDIT, values });
 
 async function graphileWorker() {
   await peer('graphile-worker').runMigrations({ pgPool: bare });
@@ -70,6 +75,8 @@ async function temporal() {
 const WAYS = {
   'no trigger': { write: (values) => insert(bare, values) },
   Nightloom: { write: (values) => insert(nightloom, values) },
+  'no trigger, edits': { write: (values) => edit(bare, values), edits: true },
+  'Nightloom, edits': { write: (values) => edit(nightloom, values), edits: true },
   'Graphile Worker': await graphileWorker(),
   'pg-boss': await pgBoss(),
   DBOS: await dbos(),
@@ -83,12 +90,18 @@ function nextNote() {
   return [`user-${n % users}`, `notes/${(Math.imul(n, 2654435761) >>> 0).toString(36)}.md`, `${n} ${body}`];
 }
 
+/** Of notes that the scene has made, and so many that none is edited twice before it is logged. */
+function nextEdit() {
+  const n = serial++;
+  return [`user-${n % users}`, `edited/${Math.floor(n / users) % editedEach}.md`, `${n} ${body}`];
+}
+
 for await (const line of createInterface(process.stdin)) {
   const { way, forMs } = JSON.parse(line);
-  const { write, waiting } = WAYS[way];
+  const { write, waiting, edits } = WAYS[way];
   const [before, until] = [serial, performance.now() + forMs];
   async function keepWriting() {
-    while (performance.now() < until) await write(nextNote());
+    while (performance.now() < until) await write(edits ? nextEdit() : nextNote());
   }
   await Promise.all(Array.from({ length: connections }, keepWriting));
   const writes = serial - before;

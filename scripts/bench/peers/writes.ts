@@ -15,14 +15,25 @@ const [CONNECTIONS, ROUNDS] = [16, 3];
 const [WARM_UP_MS, PEER_TURN_MS] = [1000, 4000];
 const PEERS = ['Graphile Worker', 'pg-boss', 'DBOS', 'a Temporal signal'];
 
+const EDITED_EACH = 300;
+const [OURS, BARE] = ['Nightloom', 'no trigger'].map((way) => [way, `${way}, edits`]);
+
+const addEdited = (db) =>
+  db.run(sql`
+    INSERT INTO nightloom.notes (user_id, key, body)
+    SELECT id, 'edited/' || n || '.md', ${BODY} FROM nightloom.users, generate_series(0, ${EDITED_EACH - 1}) n`);
+
 /** A second database on the same server, whose notes table lacks only the outbox's triggers. */
 async function bareDatabase({ db, url }): Promise<string> {
   await db.run(sql`CREATE DATABASE bare`);
   const bareUrl = url.replace('/postgres?', '/bare?');
   const bare = openDatabase(bareUrl, 2);
   await migrate(bare, packagePath('platform/db/migrations'));
-  await bare.run(sql`DROP FUNCTION nightloom.queue_changes, nightloom.queue_new_note CASCADE`);
+  await bare.run(
+    sql`DROP FUNCTION nightloom.queue_changes, nightloom.queue_new_note, nightloom.queue_edited_note CASCADE`,
+  );
   await addUsers(bare, 'user', USERS);
+  await addEdited(bare);
   await bare.close();
   return bareUrl;
 }
@@ -41,7 +52,7 @@ export async function writes({ tempFolder }) {
   const stage = await startStage(tempFolder(), { NIGHTLOOM_JOBS: 'graph-evolve' });
   const { service, db, url, temporalAddress } = stage;
   const setUp = { nightloomUrl: url, bareUrl: await bareDatabase(stage), temporalAddress, body: BODY };
-  const load = { connections: CONNECTIONS, users: USERS, quietMs: settings.evolve.quietMs };
+  const load = { connections: CONNECTIONS, users: USERS, editedEach: EDITED_EACH, quietMs: settings.evolve.quietMs };
   const writer = converse(
     [node, packagePath('scripts/bench/peers/writer.mjs'), JSON.stringify({ ...setUp, ...load })],
     folder,
@@ -52,15 +63,16 @@ export async function writes({ tempFolder }) {
   const { workflow } = new Client({ connection });
   const statusOf = (user) => workflow.getHandle(stage.graphId(user)).query(status);
 
-  let written = 0;
+  let written = await addEdited(db);
+  await none(sql`SELECT WHERE ${IS_QUEUED}`);
   /** Nightloom's clock runs until the relay has logged the last write. */
   async function turn(way, forMs) {
     await db.run(sql`CHECKPOINT`);
     // As if the gap had just passed, so that every user's signal falls into the turn.
-    if (way === 'Nightloom') await db.run(sql`UPDATE nightloom.wakeups SET not_before = now()`);
+    if (OURS.includes(way)) await db.run(sql`UPDATE nightloom.wakeups SET not_before = now()`);
     const startedAt = performance.now();
     const { writes } = await writer.ask({ way, forMs });
-    if (way === 'Nightloom') {
+    if (OURS.includes(way)) {
       await none(sql`SELECT WHERE ${IS_QUEUED}`);
       written += writes;
     }
@@ -69,7 +81,7 @@ export async function writes({ tempFolder }) {
 
   // A user is signalled once in this time, so a turn of this length pays for its whole share of the signals.
   const gapMs = signalGapMs(settings);
-  const rates = Object.fromEntries(['no trigger', 'Nightloom', ...PEERS].map((way) => [way, []]));
+  const rates = Object.fromEntries([...BARE, ...OURS, ...PEERS].map((way) => [way, []]));
   /** Trailing signals, and the work that they cause, must not fall into another's turn. */
   async function settle() {
     await db.run(sql`UPDATE nightloom.wakeups SET not_before = now() WHERE owed > sent`);
@@ -78,14 +90,16 @@ export async function writes({ tempFolder }) {
   }
   try {
     // Nightloom's warm-up starts the users' workflows, which then live on.
-    for (const way of ['Nightloom', 'no trigger', ...PEERS]) {
+    for (const way of [...OURS, ...BARE, ...PEERS]) {
       await turn(way, WARM_UP_MS);
-      if (way === 'Nightloom') await settle();
+      if (OURS.includes(way)) await settle();
     }
     for (let round = 1; round <= ROUNDS; round++) {
-      rates.Nightloom.push(await turn('Nightloom', gapMs));
-      await settle();
-      rates['no trigger'].push(await turn('no trigger', gapMs));
+      for (const [at, ours] of OURS.entries()) {
+        rates[ours].push(await turn(ours, gapMs));
+        await settle();
+        rates[BARE[at]].push(await turn(BARE[at], gapMs));
+      }
       for (const way of PEERS) rates[way].push(await turn(way, PEER_TURN_MS));
       const each = Object.entries(rates).map(([way, all]) => `${way} ${Math.round(all.at(-1))}`);
       console.error(`Round ${round}, in writes a second: ${each.join(', ')}.`);
@@ -106,7 +120,8 @@ export async function writes({ tempFolder }) {
   const [best] = PEERS.toSorted((a, b) => median(b) - median(a));
   return [
     ...Object.keys(rates).map((way) => ({ what: `Writes with ${way}`, measured: shown(way), target: '', met: true })),
-    ratio("Nightloom's writes over those with no trigger", median('Nightloom') / median('no trigger'), 0.8),
-    ratio(`Nightloom's writes over those with ${best}`, median('Nightloom') / median(best), 3),
+    ratio("Nightloom's writes over those with no trigger", median('Nightloom') / median('no trigger'), 0.85),
+    ratio("Nightloom's edits over those with no trigger", median(OURS[1]) / median(BARE[1]), 0.85),
+    ratio(`Nightloom's writes over those with ${best}`, median('Nightloom') / median(best), 3.5),
   ];
 }

@@ -1,9 +1,10 @@
 import { DIGEST_KINDS, periodOf } from '../../platform/time/periods.ts';
-import { DAY, SECOND } from '../../workflows/rules/duration.ts';
-import { FAULT_KINDS, TIMED_KILL } from './plan.ts';
+import { DAY, MINUTE, SECOND } from '../../workflows/rules/duration.ts';
+import { FAULT_KINDS, NAMED, TIMED_KILL } from './plan.ts';
 import { DECOY } from './texts.ts';
 
 const TAKEOVER_LIMIT_MS = 20 * SECOND;
+const NAMING_LIMIT_MS = MINUTE;
 /** In days, whatever the zone and the hour: a period is due this long after its end, and is caught up with for that long. */
 const [SURELY_DUE, SURELY_CAUGHT_UP] = [3, { day: 12, week: 45, month: 55 }];
 
@@ -27,9 +28,12 @@ const lacking = (lines, others) =>
  * has not been shown.
  */
 export const CHECKS = {
-  'Every kind of fault struck': ({ faults }) => ({
+  'Every kind of fault struck': ({ faults, impossible }) => ({
     saw: Object.fromEntries(
-      FAULT_KINDS.map((kind) => [kind, faults.filter((fault) => fault.kind === kind && fault.hit).length]),
+      FAULT_KINDS.filter((kind) => !impossible.includes(kind)).map((kind) => [
+        kind,
+        faults.filter((fault) => fault.kind === kind && fault.hit).length,
+      ]),
     ),
     violations: [],
   }),
@@ -108,6 +112,25 @@ export const CHECKS = {
     return { saw: { reminders: todos.length, messages: messages.length }, violations };
   },
 
+  'Each task in a note has one todo'({ notes, tasks }) {
+    const holders = notes.filter(({ key }) => key.startsWith('tasks/'));
+    const violations = holders.flatMap(({ user, key }) => {
+      const todos = tasks.filter((task) => task.user === user && task.note === key).length;
+      return todos === 1 ? [] : `${user}'s ${key} has ${todos} todos`;
+    });
+    return { saw: { tasks: holders.length }, violations };
+  },
+
+  'An interrupted edit is made once, in the file and in its note': ({ edits, notes }) => ({
+    saw: { edits: edits.length },
+    violations: edits.flatMap(({ user, key, before, written, file }) => {
+      if (file !== written || !file.endsWith(before)) return `${key} has become ${JSON.stringify(file)}`;
+      return notes.some((note) => note.user === user && note.key === key && note.body === file)
+        ? []
+        : `${key} differs from its note`;
+    }),
+  }),
+
   'Each is delivered, under one id'({ inbox, delivered }) {
     const owed = inbox.filter(({ user }) => user.startsWith('user-'));
     const violations = owed.flatMap(({ user, id, text }) => {
@@ -185,7 +208,50 @@ export const CHECKS = {
         ),
     };
   },
+
+  'Health names each lasting fault within a minute'({ faults }) {
+    const lasting = faults.filter(({ kind }) => NAMED.includes(kind));
+    return {
+      saw: { faults: lasting.length },
+      violations: lasting
+        .filter(({ namedMs }) => !(namedMs <= NAMING_LIMIT_MS))
+        .map(({ kind }) => `${kind} was not named`),
+    };
+  },
+
+  "Work goes on within 20 s of the last fault's end"({ faults }) {
+    const probed = faults.filter(({ resumedMs }) => resumedMs);
+    const late = (ms: number) => ms > TAKEOVER_LIMIT_MS;
+    return {
+      saw: { probes: probed.length },
+      violations: [
+        ...probed
+          .filter(({ resumedMs }) => late(resumedMs))
+          .map(({ kind, resumedMs, last }) => `after ${kind}, the ${last} took ${seconds(resumedMs)}`),
+        ...takeoversAmidFaults(faults)
+          .filter(({ ms }) => late(ms))
+          .map(({ ms, slowest }) => `${slowest} was taken over after ${seconds(ms)}`),
+      ],
+    };
+  },
 };
+
+/** For each death that other faults overlapped: the longest stretch without any fault in which its work still lay. */
+function takeoversAmidFaults(faults): { ms: number; slowest: string }[] {
+  return faults
+    .filter(({ kind, takeoverMs }) => kind !== TIMED_KILL && takeoverMs)
+    .map(({ diedAt, takeoverMs, slowest }) => {
+      const takenAt = diedAt + takeoverMs;
+      let [calmFrom, ms] = [diedAt, 0];
+      for (const { beganAt, endedAt } of faults
+        .filter(({ beganAt }) => beganAt < takenAt)
+        .sort((a, b) => a.beganAt - b.beganAt)) {
+        ms = Math.max(ms, beganAt - calmFrom);
+        calmFrom = Math.max(calmFrom, endedAt);
+      }
+      return { ms: Math.max(ms, takenAt - calmFrom), slowest };
+    });
+}
 
 export function judge(evidence) {
   return Object.entries(CHECKS).map(([name, check]) => {
@@ -195,14 +261,18 @@ export function judge(evidence) {
   });
 }
 
-/** The takeovers after deaths that came alone, and after those that other faults may have overlapped. */
-export function describeTakeovers(faults): string[] {
-  return [true, false].flatMap((alone) => {
-    const times = faults.flatMap(({ kind, takeoverMs }) => ((kind === TIMED_KILL) === alone && takeoverMs) || []);
-    times.sort((a, b) => a - b);
+export function describeTimes(faults): string[] {
+  const kinds = {
+    'Takeover after a kill alone': faults.map(({ kind, takeoverMs }) => kind === TIMED_KILL && takeoverMs),
+    'Takeover amid other faults, from the death': faults.map(
+      ({ kind, takeoverMs }) => kind !== TIMED_KILL && takeoverMs,
+    ),
+    "New work done, from the last fault's end": faults.map(({ resumedMs }) => resumedMs),
+    'Named by health': faults.map(({ namedMs }) => namedMs),
+  };
+  return Object.entries<any>(kinds).flatMap(([what, all]) => {
+    const times = all.filter(Boolean).sort((a, b) => a - b);
     const figures = () => `median ${seconds(times[times.length >> 1])}, longest ${seconds(times.at(-1))}`;
-    return times.length > 0
-      ? `Takeover ${alone ? 'alone' : 'amid other faults'}: ${figures()}, of ${times.length}.`
-      : [];
+    return times.length > 0 ? `${what}: ${figures()}, of ${times.length}.` : [];
   });
 }

@@ -3,7 +3,7 @@ import { availableParallelism, loadavg, tmpdir } from 'node:os';
 import { join, resolve } from 'node:path';
 import { parseArgs } from 'node:util';
 import { messageOf } from '../../platform/problem.ts';
-import { describeTakeovers, judge } from './checks.ts';
+import { describeTimes, judge } from './checks.ts';
 import { gatherEvidence } from './evidence.ts';
 import { injectFaults } from './faults.ts';
 import { FAULT_KINDS, PACES, planFaults } from './plan.ts';
@@ -50,12 +50,18 @@ async function drill(options) {
   say('Nightloom is running.');
   const stopWriters = startWriters(world, WRITES_A_SECOND);
   options.defer(() => void stopWriters());
-  const faults = await injectFaults(world, planFaults(seed, options.faults, options.pace), stopWriters);
+  // A given Temporal server keeps its data in Postgres, and has no folder.
+  const impossible = [
+    ...(world.disk.canFill ? [] : ['full-disk']),
+    ...(options.temporalBin ? ['deleted-temporal'] : []),
+  ];
+  const plan = planFaults(seed, options.faults - impossible.length, options.pace, impossible);
+  const faults = await injectFaults(world, plan);
   await stopWriters();
   say('Letting it settle.');
   const owed = await settle(world);
   say('Building every graph from scratch, and reading the histories.');
-  return { ...(await gatherEvidence(world)), faults, owed, now: Date.now() };
+  return { ...(await gatherEvidence(world)), faults, impossible, owed, now: Date.now() };
 }
 
 function report(evidence): boolean {
@@ -68,7 +74,8 @@ function report(evidence): boolean {
     for (const violation of violations.slice(0, VIOLATIONS_SHOWN)) console.log(`         ${violation}`);
     if (violations.length > VIOLATIONS_SHOWN) console.log(`         and ${violations.length - VIOLATIONS_SHOWN} more`);
   }
-  for (const line of describeTakeovers(evidence.faults)) console.log(line);
+  for (const line of describeTimes(evidence.faults)) console.log(line);
+  for (const kind of evidence.impossible) console.log(`Left out, since it cannot be made here: ${kind}.`);
   const failed = verdicts.filter(({ violations }) => violations.length > 0).length;
   console.log(`drill: ${verdicts.length - failed} passed, ${failed} failed`);
   return failed === 0;

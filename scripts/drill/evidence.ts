@@ -2,13 +2,14 @@ import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { raw } from '../../platform/db/database.ts';
 import { buildFromScratch, readGraphs } from './graphs.ts';
+import { PROBE_USER } from './probe.ts';
 import { MARK } from './texts.ts';
 import { mapAtOnce } from './waiting.ts';
 
 const TABLES = {
   notes: `SELECT user_id AS user, key, body, (created_at AT TIME ZONE 'UTC')::date::text AS day, source,
     id IN (SELECT note_id FROM nightloom.duplicates) AS duplicate FROM nightloom.notes`,
-  things: `SELECT 'todo' AS kind, user_id AS user, content AS text FROM nightloom.todos
+  things: `SELECT 'todo' AS kind, user_id AS user, content AS text FROM nightloom.todos WHERE task_hash IS NULL
     UNION ALL SELECT 'message', user_id, text FROM nightloom.scheduled_messages
     UNION ALL SELECT 'log', user_id, content FROM nightloom.log_entries WHERE tag = 'query'
     UNION ALL SELECT 'turn', user_id, content FROM nightloom.conversation_messages m JOIN nightloom.conversations c ON c.id = m.conversation_id
@@ -20,7 +21,9 @@ const TABLES = {
   inbox: 'SELECT user_id AS user, message_id AS id, job, text FROM nightloom.notifications WHERE user_id IS NOT NULL',
   ledger: 'SELECT user_id AS user, kind FROM nightloom.ledger',
   blamed: `SELECT * FROM public.blamed
-    UNION ALL SELECT job, 'run', reason FROM nightloom.job_runs WHERE outcome = 'failed' AND code <> 'items_failed'`,
+    UNION ALL SELECT job, 'run', reason FROM nightloom.job_runs WHERE outcome = 'failed' AND code <> 'items_failed'
+      AND NOT (code = 'terminated' AND EXISTS (SELECT FROM public.losses WHERE finished_at > at AND started_at < at + interval '1 second'))`,
+  tasks: `SELECT user_id AS user, note FROM nightloom.shown_todos WHERE note IS NOT NULL`,
   setAside: 'SELECT job, step, user_id AS user, code FROM nightloom.item_failures WHERE set_aside',
   runs: `SELECT job, sum(processed)::int AS processed, bool_or(outcome IN ('done', 'idle')) AS succeeded,
     sum(rescued)::int AS rescued FROM nightloom.job_runs GROUP BY job`,
@@ -40,7 +43,7 @@ export function search(name: string, bytes: Buffer) {
 }
 
 /** As protobuf, in which a payload stands as it is. JSON would hide it in base64. `legible` proves that payloads were seen. */
-async function searchHistories(client) {
+export async function searchHistories(client) {
   const runs = [];
   for await (const workflow of client.workflow.list()) runs.push(workflow);
   return mapAtOnce(runs, 8, async ({ workflowId, runId }) => {
@@ -61,18 +64,24 @@ const searchLogs = (folder: string) =>
 
 /** All that the checks judge, as plain data. It ends Nightloom's processes, so that nothing changes meanwhile. */
 export async function gatherEvidence(world) {
-  const { db, http, servers, outside, users, folder } = world;
+  const { db, http, servers, outside, folder } = world;
+  const users = [...world.users, PROBE_USER];
   const processes = Object.values<any>(world.processes);
   const jobs = (await http('GET', '/v1/jobs')).body.items.map(({ name }) => name);
   const problems = (await http('GET', '/v1/health')).body.problems.map(({ what }) => what);
+  await Promise.all(world.edits.map(({ again }) => again));
   await Promise.all(processes.map(({ stop }) => stop()));
 
   const tables = {};
   for (const [name, query] of Object.entries(TABLES)) tables[name] = await db.rows(raw(query));
-  const [histories, scratchGraph] = await Promise.all([searchHistories(servers.client), buildFromScratch(world)]);
+  const [histories, scratchGraph] = await Promise.all([
+    searchHistories(servers.client),
+    buildFromScratch(world, users),
+  ]);
   return {
     ...tables,
-    ...{ jobs, problems, histories, scratchGraph },
+    ...{ jobs, problems, histories: [...world.histories, ...histories], scratchGraph },
+    edits: world.edits.map(({ again, path, ...edit }) => ({ ...edit, file: readFileSync(path, 'utf8') })),
     graph: await readGraphs(db, users),
     logs: [join(folder, 'logs'), servers.logs].flatMap(searchLogs),
     journal: { notes: world.journal.notes, things: world.journal.things },

@@ -1,6 +1,8 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { MINUTE, SECOND } from '../../workflows/rules/duration.ts';
-import { TIMED_KILL } from './plan.ts';
+import { lastingFaultsOf } from './lasting-faults.ts';
+import { LASTING, TIMED_KILL, UPGRADE } from './plan.ts';
+import { probesOf } from './probe.ts';
 import { watchTakeovers } from './takeover.ts';
 import { waitFor } from './waiting.ts';
 
@@ -23,10 +25,9 @@ function faultsOf({ servers, processes, proxies, model }) {
     }, PATIENCE_MS);
   }
 
-  async function timeTakeover(pid: number, diedAt: number, onHeld = () => {}) {
+  async function timeTakeover(pid: number, diedAt: number) {
     const held = await waitFor(() => takeovers.heldBy(pid), PATIENCE_MS);
     if (!held?.activities.length) return undefined;
-    onHeld();
     const { at, workflowId } = await takeovers.lastTakenUp(held, 2 * PATIENCE_MS);
     return { held: held.activities, diedAt, takeoverMs: at - diedAt, slowest: workflowId };
   }
@@ -39,7 +40,7 @@ function faultsOf({ servers, processes, proxies, model }) {
   }
 
   const killServer = (server) => async (fault) => {
-    await server.kill(fault.forMs);
+    await server.kill(() => sleep(fault.forMs));
     return { hit: true };
   };
 
@@ -79,7 +80,7 @@ function faultsOf({ servers, processes, proxies, model }) {
       return { hit, held: caught?.held.activities };
     },
 
-    async [TIMED_KILL]({ victim, forMs }, onHeld) {
+    async [TIMED_KILL]({ victim, forMs }) {
       // An activity's result can be on its way as its worker is stopped, and then there is nothing to time.
       for (let tries = 0; tries < 3; tries++) {
         await Promise.all(Object.keys(processes).map(ready));
@@ -87,7 +88,7 @@ function faultsOf({ servers, processes, proxies, model }) {
         if (!caught) break;
         const { pid } = processes[victim];
         await processes[victim].kill(forMs);
-        const takeover = await timeTakeover(pid, caught.stoppedAt, onHeld);
+        const takeover = await timeTakeover(pid, caught.stoppedAt);
         if (takeover) return { hit: true, ...takeover };
       }
       return { hit: false };
@@ -102,28 +103,60 @@ function targetOf({ kind, victim }) {
   return ['kill-temporal', 'kill-postgres'].includes(kind) ? kind : victim;
 }
 
-/** `onLast` is called once no fault is left that needs new work. */
-export async function injectFaults(world, plan, onLast) {
-  const faults = faultsOf(world);
+const seconds = (ms: number) => `${(ms / SECOND).toFixed(1)} s`;
+
+function describe({ kind, victim, hit, takeoverMs, namedMs, resumedMs, last }: any): string {
+  return [
+    kind + (/worker|stall|timed/.test(kind) ? ` of ${victim}` : ''),
+    !hit && 'which met nothing',
+    takeoverMs && `taken over in ${seconds(takeoverMs)}`,
+    namedMs && `named in ${seconds(namedMs)}`,
+    resumedMs && `work went on in ${seconds(resumedMs)} (last: the ${last})`,
+  ]
+    .filter(Boolean)
+    .join(', ');
+}
+
+/** Each outcome says when its fault began and ended. After a round, and after each fault that comes alone, new work is timed. */
+export async function injectFaults(world, plan) {
+  const probes = probesOf(world);
+  const faults = { ...faultsOf(world), ...lastingFaultsOf(world, probes), [UPGRADE]: async () => world.upgrade };
   const [turns, outcomes] = [new Map(), []];
 
-  async function inject(fault, number: number) {
-    const began = world.elapsed();
-    const outcome = await faults[fault.kind](fault, () => number === plan.length && onLast());
-    const took = outcome.takeoverMs ? `, taken over in ${(outcome.takeoverMs / SECOND).toFixed(1)} s` : '';
-    const whom = /worker|stall|timed/.test(fault.kind) ? ` of ${fault.victim}` : '';
-    world.say(`Fault ${number}, from ${began}: ${fault.kind}${whom}${outcome.hit ? '' : ', which met nothing'}${took}`);
+  async function inject(fault, number: number, probed: boolean) {
+    const [began, beganAt] = [world.elapsed(), Date.now()];
+    const outcome = { ...fault, beganAt, ...(await faults[fault.kind](fault)), endedAt: Date.now() };
+    if (probed) Object.assign(outcome, await probes.resumption(outcome.endedAt));
+    world.say(`Fault ${number}, from ${began}: ${describe(outcome)}`);
     return outcome;
   }
 
-  for (const [index, fault] of plan.entries()) {
-    await (fault.kind === TIMED_KILL ? Promise.all(turns.values()) : sleep(fault.afterMs));
-    const turn = Promise.resolve(turns.get(targetOf(fault))).then(() => inject(fault, index + 1));
-    turns.set(targetOf(fault), turn);
-    const outcome = turn.then(async ({ later, ...known }) => ({ ...fault, ...known, ...(await later) }));
-    outcome.catch(() => {});
-    outcomes.push(outcome);
-    if (fault.kind === TIMED_KILL) await turn;
+  let round = [];
+  async function endRound() {
+    if (round.length === 0) return;
+    const [final] = (await Promise.all(round)).sort((a, b) => b.endedAt - a.endedAt);
+    Object.assign(final, await probes.resumption(final.endedAt));
+    world.say(
+      `After ${round.length} faults together, work went on in ${seconds(final.resumedMs)} (last: the ${final.last})`,
+    );
+    round = [];
   }
-  return Promise.all(outcomes);
+
+  for (const [index, fault] of plan.entries()) {
+    if ([UPGRADE, TIMED_KILL, ...LASTING].includes(fault.kind)) {
+      await endRound();
+      outcomes.push(await inject(fault, index + 1, fault.kind !== TIMED_KILL));
+      continue;
+    }
+    await sleep(fault.afterMs);
+    const turn = Promise.resolve(turns.get(targetOf(fault))).then(() => inject(fault, index + 1, false));
+    turn.catch(() => {});
+    turns.set(targetOf(fault), turn);
+    round.push(turn);
+    outcomes.push(turn);
+  }
+  await endRound();
+  return Promise.all(
+    (await Promise.all(outcomes)).map(async ({ later, ...known }) => ({ ...known, ...(await later) })),
+  );
 }

@@ -33,7 +33,8 @@ export async function readGraphs(db, users: string[]): Promise<string[]> {
  * The same notes in a new database, built once by the unpatched package with no fault. The titles and tags that other
  * jobs gave come along as given ones, since those rightly depend on the order in which the notes came.
  */
-export async function buildFromScratch({ db, servers, users, folder, defer }): Promise<string[]> {
+export async function buildFromScratch({ db, servers, folder, defer }, users: string[]): Promise<string[]> {
+  await servers.addNamespace(SCRATCH);
   const notes = await db.rows(sql`
     SELECT user_id, key, body, title, ARRAY(
       SELECT t.name FROM nightloom.note_tags nt JOIN nightloom.tags t ON t.id = nt.tag_id
@@ -50,13 +51,21 @@ export async function buildFromScratch({ db, servers, users, folder, defer }): P
   defer(ollama.close);
   const env = {
     NIGHTLOOM_JOBS: 'graph-evolve',
+    NIGHTLOOM_ENCODERS: 'off',
     NIGHTLOOM_MODEL_SLOTS: '8',
     DATABASE_URL: databaseUrl(await servers.toPostgres(), SCRATCH),
     TEMPORAL_ADDRESS: servers.temporal.current.address,
     TEMPORAL_NAMESPACE: SCRATCH,
     OLLAMA_HOST: ollama.url,
   };
-  const { child, closed } = spawnNightloom({ root: packagePath(), folder, name: SCRATCH, args: ['up', '--once'], env });
+  const { child, closed } = spawnNightloom({
+    root: packagePath(),
+    folder,
+    home: folder,
+    name: SCRATCH,
+    args: ['up', '--once'],
+    env,
+  });
   defer(() => child.kill('SIGKILL'));
   const [status] = await closed;
   if (status !== 0) throw new Error('The build from scratch failed.');

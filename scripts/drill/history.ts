@@ -1,8 +1,11 @@
 import { join } from 'node:path';
 import { claimFolder } from '../../features/digests/files/folder.ts';
+import { planFollow } from '../../features/tables/operations.ts';
+import { runScript } from '../../features/tables/scripts-store.ts';
 import { drainOutbox } from '../../platform/db/change-log.ts';
-import { sql } from '../../platform/db/database.ts';
+import { raw, sql } from '../../platform/db/database.ts';
 import { newWebhookSecret } from '../../test/support/webhook-secret.ts';
+import { readSettings } from '../../workers/settings.ts';
 import { DAY } from '../../workflows/rules/duration.ts';
 import { MARK, passageOf } from './texts.ts';
 
@@ -27,7 +30,8 @@ export async function writeHistory({ db, users, random, folder, outside, journal
     const settings = { notify: { webhook_url: `${outside.url}/hook`, webhook_secret: newWebhookSecret() } };
     await db.run(sql`
       INSERT INTO nightloom.users (id, timezone, settings)
-      VALUES (${user}, ${ZONES[index % ZONES.length]}, ${JSON.stringify(settings)})`);
+      VALUES (${user}, ${ZONES[index % ZONES.length]}, ${JSON.stringify(settings)})
+      ON CONFLICT (id) DO UPDATE SET timezone = excluded.timezone, settings = excluded.settings`);
     const [body, at] = [passageOf(random), noonAgo(AGES[0])];
     const id = await note(user, 'kept.md', body, at);
     if (index % 5 !== 0) continue;
@@ -52,5 +56,13 @@ export async function writeHistory({ db, users, random, folder, outside, journal
   await drainOutbox(db);
   await db.run(sql`UPDATE nightloom.note_heads SET written_at = ${noonAgo(AGES[0])}`);
   await db.run(sql`UPDATE nightloom.system_configs SET updated_at = ${noonAgo(3)} WHERE key = 'database_id'`);
+  await db.run(
+    raw(`CREATE TABLE public.diary (id bigint PRIMARY KEY, author text NOT NULL, entry text NOT NULL);
+      INSERT INTO public.diary VALUES (0, '${users[0]}', '${journal.add('entry', users[0], passageOf(random)).text}')`),
+  );
+  journal.things.at(-1).acknowledged = true;
+  const columns = { user: 'author', key: ['id'], text: 'entry' };
+  const { script } = await planFollow({ db, settings: readSettings({}) } as any, 'diary', { columns });
+  await runScript(db, 'diary', script, false);
   await db.run(sql`INSERT INTO nightloom.plans VALUES ('pro', 900, 'EUR', 'month')`);
 }

@@ -7,7 +7,21 @@ const WEIGHTS = {
 };
 /** The one fault that nothing overlaps, so that the takeover can be timed. */
 export const TIMED_KILL = 'timed-kill';
-export const FAULT_KINDS = [...Object.keys(WEIGHTS), TIMED_KILL];
+/** The drill begins with this one. */
+export const UPGRADE = 'upgrade';
+/** These come alone too, and go on until health has named them. */
+export const NAMED = [
+  'full-disk',
+  'deleted-temporal',
+  'locked-row',
+  'cut-download',
+  'damaged-model',
+  'crashed-encoder',
+];
+export const LASTING = [...NAMED, 'kill-mid-edit'];
+export const FAULT_KINDS = [UPGRADE, ...Object.keys(WEIGHTS), TIMED_KILL, ...LASTING];
+/** Of the lasting faults, so many follow each round but the first. */
+const LASTING_A_ROUND = 2;
 export const WORKERS = ['worker-1', 'worker-2'];
 
 export const PACES = {
@@ -16,11 +30,22 @@ export const PACES = {
   short: { gapMs: [700, 1500], downMs: [200, 1000], stallMs: [1000, 4000], moodMs: [500, 1500] },
 };
 
-/** The first round has each kind once, and the others are two decks. Every round ends with a timed kill. */
-export function planFaults(seed: number, count: number, pace) {
+/**
+ * After the upgrade, the first round has each kind once, and the others are two decks. The faults of a round overlap,
+ * and are followed by a timed kill and by some that last. Those that cannot be made here are `impossible`.
+ */
+export function planFaults(seed: number, count: number, pace, impossible: string[] = []) {
   const random = randomOf(seed, 'faults');
-  const kinds = [...random.shuffled(Object.keys(WEIGHTS)), TIMED_KILL];
-  while (kinds.length < count) kinds.push(...[1, 2].flatMap(() => random.shuffled(deckOf(WEIGHTS))), TIMED_KILL);
+  const lasting = () => random.shuffled(LASTING.filter((kind) => !impossible.includes(kind)));
+  const kinds = [UPGRADE, ...random.shuffled(Object.keys(WEIGHTS)), TIMED_KILL, ...lasting()];
+  for (const left = []; kinds.length < count; ) {
+    if (left.length < LASTING_A_ROUND) left.push(...lasting());
+    kinds.push(
+      ...[1, 2].flatMap(() => random.shuffled(deckOf(WEIGHTS))),
+      TIMED_KILL,
+      ...left.splice(0, LASTING_A_ROUND),
+    );
+  }
   return kinds.slice(0, count).map((kind) => {
     const [action] = kind.split('-');
     const lasts = { stall: pace.stallMs, model: pace.moodMs }[action] ?? pace.downMs;

@@ -6,14 +6,14 @@ import { setTimeout as sleep } from 'node:timers/promises';
 
 const RESTART_MS = 500;
 
-/** The command line of the package at `root`, in a home of its own. It logs to `<folder>/logs/<name>.log`. */
-export function spawnNightloom({ root, folder, name, args, env }) {
+/** The command line of the package at `root`, in `<home>/<name>`. It logs to `<folder>/logs/<name>.log`. */
+export function spawnNightloom({ root, folder, home, name, args, env }) {
   mkdirSync(join(folder, 'logs'), { recursive: true });
   const logPath = join(folder, 'logs', `${name}.log`);
   const log = openSync(logPath, 'a');
   const child = spawn(process.execPath, [join(root, 'dist/cli/main.js'), ...args, '--json'], {
     cwd: folder,
-    env: { PATH: process.env.PATH, NIGHTLOOM_HOME: join(folder, name), ...env },
+    env: { PATH: process.env.PATH, NIGHTLOOM_HOME: join(home, name), ...env },
     stdio: ['ignore', 'pipe', log],
   });
   closeSync(log);

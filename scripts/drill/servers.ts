@@ -1,5 +1,4 @@
 import { join } from 'node:path';
-import { setTimeout as sleep } from 'node:timers/promises';
 import { Client, Connection } from '@temporalio/client';
 import { openDatabase, raw } from '../../platform/db/database.ts';
 import { startPostgres } from '../../workers/servers/postgres.ts';
@@ -22,9 +21,10 @@ async function killable(start, defer) {
   });
   const server = {
     current: await starting,
-    async kill(downMs: number) {
+    async kill(meanwhile: () => Promise<unknown>) {
       process.kill(server.current.pid, 'SIGKILL');
-      await Promise.all([server.current.stop(), sleep(downMs)]);
+      await server.current.stop();
+      await meanwhile();
       if (stopped) return;
       starting = start();
       server.current = await starting;
@@ -35,9 +35,9 @@ async function killable(start, defer) {
 
 export const databaseUrl = ({ address }, name: string) => `postgresql://nightloom@${address}/${name}?sslmode=disable`;
 
-export async function startServers({ folder, defer, temporalBin }) {
+export async function startServers({ defer, temporalBin }, disk: string) {
   // A killed process loses nothing that it has handed to the kernel, so fsync would only cost time.
-  const options = { home: join(folder, 'servers'), say() {}, disposable: true };
+  const options = { home: join(disk, 'servers'), say() {}, disposable: true };
   const startingPostgres = killable(() => startPostgres({ ...options, engine: 'postgres' }), defer);
   const startingTemporal = temporalBin
     ? undefined
@@ -61,14 +61,15 @@ export async function startServers({ folder, defer, temporalBin }) {
   const channelArgs = { 'grpc.initial_reconnect_backoff_ms': 200, 'grpc.max_reconnect_backoff_ms': 500 };
   const connection = await Connection.connect({ address: ownTemporal.address, channelArgs });
   const { workflowService } = connection;
-  for (const namespace of temporalBin ? [DRILL, SCRATCH] : [SCRATCH]) {
+  async function addNamespace(namespace: string) {
     await workflowService.registerNamespace({
       namespace,
       workflowExecutionRetentionPeriod: { seconds: 86_400 as any },
     });
+    const probe = { namespace, taskQueue: { name: 'probe' }, taskQueueType: 1 };
+    await waitFor(() => workflowService.describeTaskQueue(probe), 60_000);
   }
-  const probe = { namespace: DRILL, taskQueue: { name: 'probe' }, taskQueueType: 1 };
-  await waitFor(() => workflowService.describeTaskQueue(probe), 60_000);
+  if (temporalBin) await addNamespace(DRILL);
 
   const admin = openDatabase(postgres.current.url, 1);
   defer(admin.close);
@@ -80,7 +81,8 @@ export async function startServers({ folder, defer, temporalBin }) {
   }
 
   return {
-    ...{ postgres, temporal, toPostgres, toTemporal, newDatabase },
+    ...{ postgres, temporal, toPostgres, toTemporal, newDatabase, addNamespace },
+    home: options.home,
     logs: join(options.home, 'logs'),
     client: new Client({ connection, namespace: DRILL }),
   };

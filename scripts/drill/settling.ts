@@ -11,7 +11,15 @@ const LONGEST_MS = 10 * MINUTE;
 const LOOK_EVERY_MS = 250;
 const POLLING = ['rss', 'plugin-sync'];
 /** The jobs that no write wakes. Every other has to catch up by itself. */
-const BY_THE_CLOCK = ['dedupe', ...Object.keys(DIGEST_KINDS), 'tag-sweep', 'oplog-gc', 'daily-report', 'watchdog'];
+const BY_THE_CLOCK = [
+  'dedupe',
+  ...Object.keys(DIGEST_KINDS),
+  'entity-summaries',
+  'tag-sweep',
+  'oplog-gc',
+  'daily-report',
+  'watchdog',
+];
 
 /** Read from the tables, so that it does not rest on Nightloom's own count of its backlog. */
 const OWED = {
@@ -21,11 +29,13 @@ const OWED = {
   'open run': 'SELECT workflow_id FROM nightloom.job_runs WHERE finished_at IS NULL',
   'item to retry': `SELECT job || ' ' || code FROM nightloom.item_failures WHERE NOT set_aside`,
   'unsent notification': 'SELECT user_id FROM nightloom.deliveries',
-  'unsent reminder': 'SELECT user_id FROM nightloom.todos WHERE reminded_at IS NULL',
+  'unsent reminder': 'SELECT user_id FROM nightloom.todos WHERE reminded_at IS NULL AND task_hash IS NULL',
   'unsent message': 'SELECT user_id FROM nightloom.scheduled_messages WHERE next_at IS NOT NULL',
   'plugin to sync': 'SELECT user_id FROM nightloom.plugin_syncs WHERE asked',
   'open task': 'SELECT id FROM nightloom.tasks WHERE outcome IS NULL',
   'unpaid renewal': 'SELECT user_id FROM nightloom.subscriptions WHERE period = 1',
+  'note without a vector': `SELECT note_id FROM nightloom.note_chunks c
+    WHERE note_id IS NOT NULL AND NOT EXISTS (SELECT FROM nightloom.chunk_vectors WHERE note_id = c.note_id AND chunk_hash = c.hash)`,
   'graph behind': `SELECT user_id FROM nightloom.user_heads h LEFT JOIN nightloom.graph_states s USING (user_id)
     WHERE h.seq > coalesce(s.built_seq, 0)`,
 };

@@ -1,17 +1,23 @@
 import { randomUUID } from 'node:crypto';
+import { mkdirSync } from 'node:fs';
+import { join } from 'node:path';
 import { migrate } from '../../platform/db/migrate.ts';
 import { packagePath } from '../../platform/package-root.ts';
 import { newWebhookSecret } from '../../test/support/webhook-secret.ts';
 import { MINUTE } from '../../workflows/rules/duration.ts';
+import { startDisk } from './disk.ts';
+import { startHub } from './encoders.ts';
 import { writeHistory } from './history.ts';
 import { newJournal } from './journal.ts';
 import { startModel } from './model.ts';
 import { startOutside } from './outside.ts';
 import { WORKERS } from './plan.ts';
+import { PROBE_USER } from './probe.ts';
 import { keepRunning } from './processes.ts';
 import { randomOf } from './random.ts';
 import { turnOff } from './safeguards.ts';
 import { DRILL, databaseUrl, startServers } from './servers.ts';
+import { runEarlierRelease } from './upgrade.ts';
 import { waitFor } from './waiting.ts';
 
 /** Only waits are shortened. The time limits that decide how soon work is taken over are the product's own. */
@@ -33,6 +39,7 @@ const SETTINGS = {
 
 /** An item's failures are forgotten when it succeeds. A step without a model has no recipe. */
 const RECORD_BLAME = `
+  CREATE TABLE public.losses (at timestamptz);
   CREATE TABLE public.blamed (job text, step text, error text);
   CREATE FUNCTION public.record_blame() RETURNS trigger LANGUAGE plpgsql AS
     'BEGIN INSERT INTO public.blamed VALUES (NEW.job, NEW.step, NEW.error); RETURN NULL; END';
@@ -61,18 +68,14 @@ function apiClient(api, token: string, refusals: string[]) {
 /** The servers, the model and the outside, and Nightloom's three processes, each behind proxies of its own. */
 export async function startWorld(options) {
   const { seed, folder, defer, without } = options;
-  const [servers, model, outside] = [await startServers(options), await startModel(), await startOutside()];
+  const disk = startDisk(options);
+  const [servers, hub] = [await startServers(options, disk.path), await startHub(options)];
+  const [model, outside] = [await startModel(), await startOutside()];
   defer(model.close);
   defer(outside.close);
   const db = await servers.newDatabase(DRILL);
-  await migrate(db, packagePath('platform/db/migrations'));
   const users = Array.from({ length: options.users }, (_, index) => `user-${index + 1}`);
-  const journal = newJournal();
-  await writeHistory({ db, users, folder, outside, journal, random: randomOf(seed, 'history') });
-  await db.pool.query(RECORD_BLAME);
-  const root = await turnOff(without, db, folder);
-
-  const token = randomUUID();
+  const [journal, token, vault] = [newJournal(), randomUUID(), join(folder, 'vault')];
   const shared = {
     ...SETTINGS,
     NIGHTLOOM_TOKEN: token,
@@ -81,12 +84,36 @@ export async function startWorld(options) {
     OLLAMA_HOST: model.url,
     TEMPORAL_NAMESPACE: DRILL,
   };
+  const ownUrl = databaseUrl(await servers.toPostgres(), DRILL);
+  const upgrade = await runEarlierRelease({
+    ...{ ...options, home: disk.path, db, journal, user: users[0] },
+    env: { ...shared, DATABASE_URL: ownUrl, TEMPORAL_ADDRESS: servers.temporal.current.address },
+  });
+
+  await migrate(db, packagePath('platform/db/migrations'));
+  await writeHistory({
+    db,
+    users: [...users, PROBE_USER],
+    folder,
+    outside,
+    journal,
+    random: randomOf(seed, 'history'),
+  });
+  await db.pool.query(RECORD_BLAME);
+  const root = await turnOff(without, db, folder);
+  mkdirSync(vault);
   const [processes, proxies]: any[] = [{}, {}];
   for (const name of ['api', ...WORKERS]) {
     const [postgres, temporal] = [await servers.toPostgres(), await servers.toTemporal()];
-    const env = { ...shared, DATABASE_URL: databaseUrl(postgres, DRILL), TEMPORAL_ADDRESS: temporal.address };
+    const env = {
+      ...shared,
+      ...hub.env,
+      DATABASE_URL: databaseUrl(postgres, DRILL),
+      TEMPORAL_ADDRESS: temporal.address,
+    };
+    const args = name === 'api' ? ['up', '--vault', vault, '--user', PROBE_USER] : ['worker'];
     proxies[name] = { postgres, temporal };
-    processes[name] = keepRunning({ root, folder, name, env, args: [name === 'api' ? 'up' : 'worker'] });
+    processes[name] = keepRunning({ root, folder, home: disk.path, name, env, args });
     defer(processes[name].stop);
   }
   if (!(await waitFor(() => Object.values<any>(processes).every(({ info }) => info), 2 * MINUTE))) {
@@ -94,5 +121,8 @@ export async function startWorld(options) {
   }
   const refusals: string[] = [];
   const http = apiClient(processes.api, token, refusals);
-  return { ...options, servers, model, outside, db, users, journal, processes, proxies, http, refusals };
+  return {
+    ...{ ...options, servers, model, outside, db, users, journal, processes, proxies, http, refusals },
+    ...{ disk, hub, vault, upgrade, databaseUrl: ownUrl, histories: [], edits: [] },
+  };
 }

@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { REMINDER_LEAD_MS } from '../../features/reminders/timed-text.ts';
 import { isConnectionLoss, isContention, sql } from '../../platform/db/database.ts';
-import { HOUR, SECOND } from '../../workflows/rules/duration.ts';
+import { DAY, HOUR, SECOND } from '../../workflows/rules/duration.ts';
 import { AGES, noonAgo } from './history.ts';
 import { deckOf, randomOf } from './random.ts';
 import { KEYS, noteOf, passageOf, sentenceOf } from './texts.ts';
@@ -74,6 +74,14 @@ function writesOf({ db, http, journal, outside, folder }, random, user: string) 
         }),
         `${passageOf(random)} ${'It likes the shade. '.repeat(40)}`,
       ),
+    taskInNote() {
+      const [name, text] = [`tasks/${unique}.md`, `- [ ] ${sentenceOf(random)} 📅 ${inMs(30 * DAY).slice(0, 10)}`];
+      return track(journal.put(user, name, text), upsert(name, text, new Date()));
+    },
+    tableRow() {
+      const entry = journal.add('entry', user, sentenceOf(random));
+      return track(entry, run(sql`INSERT INTO public.diary VALUES (${unique}, ${user}, ${entry.text})`));
+    },
     renewalByWebhook: () => renewal('webhook'),
     renewalByBalance: () => renewal('balance'),
     async feedEntry() {
@@ -93,7 +101,7 @@ function writesOf({ db, http, journal, outside, folder }, random, user: string) 
 const WEIGHTS = {
   ...{ putByHttp: 10, putBySql: 10, deleteByHttp: 2, deleteBySql: 2, lateNote: 2, deleteOldNote: 1, todo: 3 },
   ...{ message: 1, task: 1, question: 1, turns: 1, renewalByWebhook: 2, renewalByBalance: 1 },
-  ...{ feedEntry: 1, journalLine: 1 },
+  ...{ feedEntry: 1, journalLine: 1, taskInNote: 1, tableRow: 1 },
 };
 
 /** Every kind of write once, so that no job goes without work however the faults fall. */

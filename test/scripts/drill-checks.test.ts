@@ -10,14 +10,24 @@ const write = (key, body, acknowledged = true) => ({ user, key, body, acknowledg
 /** The least that passes every check. */
 const sound = (): any => ({
   now: Date.parse('2026-06-08T12:00Z'),
-  faults: FAULT_KINDS.map((kind) => ({ kind, hit: true, held: ['autotag.tag'], takeoverMs: 11_000 })),
+  faults: FAULT_KINDS.map((kind, index) => ({
+    ...{ kind, hit: true, held: ['autotag.tag'], takeoverMs: 11_000, namedMs: 3000, resumedMs: 5000 },
+    ...{ beganAt: index * 60_000, diedAt: index * 60_000, endedAt: index * 60_000 + 1000 },
+  })),
+  impossible: [],
+  tasks: [{ user, note: 'tasks/1.md' }],
+  edits: [{ user, key: 'e.md', before: 'Tea.', written: '#tea Tea.', file: '#tea Tea.' }],
   jobs: ['autotag'],
   runs: [{ job: 'autotag', processed: 1, succeeded: true, rescued: 0 }],
   journal: {
     notes: [write('a.md', 'First.'), write('a.md', 'Second.'), write('b.md', 'Gone.'), write('b.md', null)],
     things: [{ kind: 'todo', user, text: 'Water it.', acknowledged: true }],
   },
-  notes: [{ user, key: 'a.md', body: 'Second.', day: '2026-05-31', source: 'api', duplicate: false }],
+  notes: [
+    { user, key: 'a.md', body: 'Second.', day: '2026-05-31', source: 'api', duplicate: false },
+    { user, key: 'tasks/1.md' },
+    { user, key: 'e.md', body: '#tea Tea.' },
+  ],
   things: [
     { kind: 'todo', user, text: 'Water it.' },
     { kind: 'message', user, text: 'Good night.' },
@@ -43,6 +53,8 @@ const sound = (): any => ({
   logs: [{ name: 'api.log', bytes: 10, quote: null }],
   ...{ owed: [], setAside: [], problems: [], blamed: [], crashes: [], refusals: [] },
 });
+
+const faultOf = (evidence, name) => evidence.faults.find(({ kind }) => kind === name);
 
 function failuresAfter(change) {
   const evidence = sound();
@@ -84,6 +96,14 @@ const BREAKS: Record<keyof typeof CHECKS, Record<string, (evidence) => unknown>>
     'one has two': (e) => e.inbox.push(e.inbox[0]),
     'there was no message': (e) => e.things.splice(1, 1),
   },
+  'Each task in a note has one todo': {
+    'one has none': (e) => e.tasks.pop(),
+    'one has two': (e) => e.tasks.push(e.tasks[0]),
+  },
+  'An interrupted edit is made once, in the file and in its note': {
+    'it is made twice': (e) => (e.edits[0].file = '#tea #tea Tea.'),
+    'the note lacks it': (e) => (e.notes[2].body = 'Tea.'),
+  },
   'Each is delivered, under one id': {
     'one never came': (e) => e.delivered.pop(),
     'a repeat has another id': (e) => e.delivered.push({ ...e.delivered[0], id: 7 }),
@@ -120,9 +140,17 @@ const BREAKS: Record<keyof typeof CHECKS, Record<string, (evidence) => unknown>>
     'one refused': (e) => e.refusals.push('PUT gave 500'),
   },
   'Work goes again within 20 s of a death': {
-    'it took longer': (e) => (e.faults.at(-1).takeoverMs = 20_001),
-    'it never did': (e) => (e.faults.at(-1).takeoverMs = Infinity),
-    'none was timed': (e) => (e.faults.at(-1).takeoverMs = undefined),
+    'it took longer': (e) => (faultOf(e, 'timed-kill').takeoverMs = 20_001),
+    'it never did': (e) => (faultOf(e, 'timed-kill').takeoverMs = Infinity),
+    'none was timed': (e) => (faultOf(e, 'timed-kill').takeoverMs = undefined),
+  },
+  'Health names each lasting fault within a minute': {
+    'one was never named': (e) => (faultOf(e, 'locked-row').namedMs = Infinity),
+    'one was not looked for': (e) => (faultOf(e, 'full-disk').namedMs = undefined),
+  },
+  "Work goes on within 20 s of the last fault's end": {
+    'new work waited': (e) => (faultOf(e, 'full-disk').resumedMs = 20_001),
+    'held work lay through a calm': (e) => (faultOf(e, 'kill-worker').takeoverMs = 61_000),
   },
 };
 

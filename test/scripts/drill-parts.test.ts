@@ -20,7 +20,7 @@ test('a seed gives one plan, and the shortest plan has every kind of fault', () 
 });
 
 test('wrong arguments are named', () => {
-  expect(() => readArguments(['--faults', '3'])).toThrow('--faults takes a number from 11 up.');
+  expect(() => readArguments(['--faults', '3'])).toThrow('--faults takes a number from 19 up.');
   expect(() => readArguments(['--users', 'many'])).toThrow('--users takes a number');
   expect(() => readArguments(['--without', 'luck'])).toThrow('There is no safeguard named luck.');
 });

@@ -12,6 +12,8 @@ import { keysOf, readWording } from './rivalry.ts';
 import { statementsOf } from './statements.ts';
 import * as store from './statements-store.ts';
 
+const SEEKERS_AT_ONCE = 50;
+
 /** A comparison goes on by wording alone while the embedder is away, and is made again when it is back. */
 async function basisOf({ db, settings }: Pick<Scope, 'db' | 'settings'>): Promise<string> {
   const away = (await listAbsences(db)).some(({ model }) => model === BUILT_IN_MODEL);
@@ -43,18 +45,26 @@ async function compare(user: string, origin: string, { db, settings, services, s
     }
   }
 
-  const nominees: Nominee[] = [];
-  for (const later of owed) {
-    signal.throwIfAborted();
+  const seekers = owed.flatMap((later) => {
     const wording = readWording(later.quote, user, later.topic);
-    const sought = wording ? keysOf(wording).sought : [];
-    if (!wording || sought.length === 0) continue;
-    const candidates = (await store.shortlistFor(db, user, later.id, sought)).flatMap((earlier) => {
-      const read = readWording(earlier.quote, user, earlier.topic);
-      return read ? { ...earlier, wording: read } : [];
-    });
-    const chosen = await nominate(wording, candidates, (earlier) => similarity(later, earlier));
-    nominees.push(...chosen.map(({ earlier, markable }) => ({ earlier_id: earlier.id, later_id: later.id, markable })));
+    return wording ? { ...later, wording, sought: keysOf(wording).sought } : [];
+  });
+  const nominees: Nominee[] = [];
+  for (let at = 0; at < seekers.length; at += SEEKERS_AT_ONCE) {
+    signal.throwIfAborted();
+    const some = seekers.slice(at, at + SEEKERS_AT_ONCE);
+    const shortlisted = await store.shortlistsFor(
+      db,
+      user,
+      some.map(({ id, sought }) => ({ id, sought })),
+    );
+    for (const later of some) {
+      const candidates = shortlisted.filter(({ laterId }) => laterId === later.id);
+      const chosen = await nominate(later, candidates, user, (earlier) => similarity(later, earlier));
+      nominees.push(
+        ...chosen.map(({ earlier, markable }) => ({ earlier_id: earlier.id, later_id: later.id, markable })),
+      );
+    }
   }
   await commit(async (tx) => {
     const ids = owed.map(({ id }) => id);

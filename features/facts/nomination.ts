@@ -1,5 +1,5 @@
 import { CHOICE, SWITCH } from './phrases.ts';
-import { overlapOf, type Rivalry, rivalryOf, type Wording } from './rivalry.ts';
+import { overlapOf, type Rivalry, readWording, rivalryOf, type Wording } from './rivalry.ts';
 
 /** The model is asked about no more than this many earlier statements for a new one. */
 const MOST_NOMINEES = 3;
@@ -7,10 +7,14 @@ const MOST_NOMINEES = 3;
 const MOST_UNSURE = 20;
 /** Below this cosine two sentences share little but their subject. */
 const LEAST_SIMILARITY = 0.45;
+/** Sentences from two long texts must have this share of their terms in common, since such texts touch on everything. */
+const LEAST_OVERLAP = 0.25;
 
 export interface Candidate {
-  wording: Wording;
+  quote: string;
+  topic: string | null;
   saidAt: Date;
+  isBrief: boolean;
 }
 
 /** The cosine of the later statement and each of these, or nothing while there is no embedder. */
@@ -23,20 +27,28 @@ function tellsOfEarlier({ text }: Wording, { saidAt }: Candidate): boolean {
 }
 
 /** The few earlier statements that a later one may replace, the likeliest first. */
-export async function nominate<T extends Candidate>(later: Wording, candidates: T[], similarity: Similarity<T>) {
+export async function nominate<T extends Candidate>(
+  { wording: later, isBrief }: { wording: Wording; isBrief: boolean },
+  candidates: T[],
+  user: string,
+  similarity: Similarity<T>,
+) {
   const rivals = candidates
     .filter((earlier) => !tellsOfEarlier(later, earlier))
-    .map((earlier) => ({
-      earlier,
-      rivalry: rivalryOf(earlier.wording, later),
-      overlap: overlapOf(earlier.wording, later),
-    }))
+    .flatMap((candidate) => {
+      const wording = readWording(candidate.quote, user, candidate.topic);
+      if (!wording) return [];
+      const overlap = overlapOf(wording, later);
+      const areLong = !isBrief && !candidate.isBrief;
+      const rivalry = areLong && overlap < LEAST_OVERLAP ? undefined : rivalryOf(wording, later);
+      return areLong && rivalry !== 'markable' ? [] : { earlier: { ...candidate, wording }, rivalry, overlap };
+    })
     .sort((a, b) => b.overlap - a.overlap || +b.earlier.saidAt - +a.earlier.saidAt);
   const ofKind = (kind: Rivalry) => rivals.filter(({ rivalry }) => rivalry === kind).map(({ earlier }) => earlier);
   const [markable, close] = [ofKind('markable'), ofKind('close')];
 
   // "Switched to Zed" names nothing of what it ends, which is some earlier choice.
-  const isChoice = ({ wording: { text } }: T) => CHOICE.test(text) || SWITCH.test(text);
+  const isChoice = ({ wording: { text } }: { wording: Wording }) => CHOICE.test(text) || SWITCH.test(text);
   const choices = SWITCH.test(later.text) ? ofKind('unsure').filter(isChoice) : [];
   const states = ofKind('unsure').filter(({ wording }) => !wording.announces);
   const unsure = markable.length > 0 ? [] : (choices.length > 0 ? choices : states).slice(0, MOST_UNSURE);

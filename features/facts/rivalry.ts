@@ -199,9 +199,12 @@ function byChange(earlier: Wording, later: Wording): Rivalry | undefined {
   );
   const source = termsOf(/(?:\bfrom |从|把)(.+)/.exec(later.text)?.[1] ?? '').slice(0, size);
   const takesOver = /\b(?:took|taken) over\b|接[替任手]/.test(later.text);
+  // "We pushed people to save" is no news of whatever else is said of people.
+  const isDefinite =
+    says.TEAM.test(earlier.text) || /\p{Lu}|\b(?:the|our)\b/u.test(changed) || tokensOf(value).some(isAmount);
   const isUnsaid =
     subject.length === 0 &&
-    (says.TEAM.test(parts.before) ||
+    ((says.TEAM.test(parts.before) && (isDefinite || isUnspaced(later.text))) ||
       (parts.before === '' && !/^(?:instead|rather)/i.test(later.text) && earlier.terms.has('i')));
   const isKnown = isUnsaid || within(subject, earlier);
   const named = among(object, earlier);

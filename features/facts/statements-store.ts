@@ -5,6 +5,7 @@ import type { Statement } from './statements.ts';
 export const READING_VERSION = 1;
 /** Of a longer note, only this many chunks are read, from its end. */
 const MOST_CHUNKS = 100;
+const BRIEF_BYTES = 1000;
 const MESSAGES_AT_ONCE = 50;
 const LONGEST_MESSAGE = 20_000;
 /** No look-up reads further, so a comparison costs the same however many statements share a word. */
@@ -136,9 +137,12 @@ export interface Standing {
   topic: string | null;
   saidAt: Date;
   embedding: number[] | null;
+  /** It stands in a message or a short note, and not in the flow of a long text. */
+  isBrief: boolean;
 }
 
-const STANDING = sql`s.id, s.quote, s.topic, s.said_at AS "saidAt", s.embedding`;
+const STANDING = sql`s.id, s.quote, s.topic, s.said_at AS "saidAt", s.embedding,
+  coalesce((SELECT octet_length(body) FROM nightloom.notes WHERE id = s.note_id), 0) <= ${BRIEF_BYTES} AS "isBrief"`;
 
 export function readOwed(db: Queryable, user: string, origin: string): Promise<Standing[]> {
   const [noteId, position] = origin.split(':');
@@ -149,21 +153,23 @@ export function readOwed(db: Queryable, user: string, origin: string): Promise<S
 }
 
 /**
- * The statements of the same project, and no later than this one, that share the most telling of these keys. Lines
- * that were written together do not replace each other.
+ * For each statement, those of the same project, and no later than it, that share the most telling of the keys that it
+ * seeks. Lines that were written together do not replace each other.
  */
-export function shortlistFor(db: Queryable, user: string, id: number, keys: string[]): Promise<Standing[]> {
-  return db.rows(sql`
-    WITH given AS MATERIALIZED (SELECT * FROM nightloom.standing_statements WHERE id = ${id}), sharing AS (
-      SELECT other.id FROM given g, unnest(${keysFor(user, sql`${keys}::text[]`)}) sought, LATERAL (
+export function shortlistsFor(db: Queryable, user: string, seekers: { id: number; sought: string[] }[]) {
+  return db.rows<Standing & { laterId: number }>(sql`
+    SELECT seeker.id AS "laterId", ${STANDING} FROM ${table(seekers, 'id bigint, sought text[]')} seeker, LATERAL (
+      SELECT other.id FROM nightloom.statements g, unnest(${keysFor(user, sql`seeker.sought`)}) sought_key, LATERAL (
         SELECT id, said_at, count(*) OVER () AS holders FROM (
-          SELECT id, said_at FROM (SELECT * FROM nightloom.statements WHERE keys @> ARRAY[sought] OFFSET 0) holding
+          SELECT id, said_at FROM (SELECT * FROM nightloom.statements WHERE keys @> ARRAY[sought_key] OFFSET 0) holding
           WHERE user_id = g.user_id AND id <> g.id AND said_at <= g.said_at + interval '1 minute'
             AND (note_id = g.note_id AND said_at >= g.said_at OR conversation_id = g.conversation_id AND position = g.position) IS NOT TRUE
           LIMIT ${MOST_SHARING}) some_holding) other
+      WHERE g.id = seeker.id
       GROUP BY other.id, other.said_at ORDER BY sum(1 / ln(1 + holders)) DESC, other.said_at DESC LIMIT ${SHORTLIST}
-    )
-    SELECT ${STANDING} FROM given g, sharing, LATERAL (SELECT * FROM nightloom.standing_statements WHERE id = sharing.id OFFSET 0) s
+    ) sharing,
+      LATERAL (SELECT * FROM nightloom.standing_statements WHERE id = seeker.id OFFSET 0) g,
+      LATERAL (SELECT * FROM nightloom.standing_statements WHERE id = sharing.id OFFSET 0) s
     WHERE s.project IS NOT DISTINCT FROM g.project
       AND (s.said_at < g.said_at OR g.announces AND NOT s.announces AND (s.said_at = g.said_at OR s.source <> 'api' AND g.source <> 'api')
         OR s.said_at = g.said_at AND s.announces = g.announces AND s.id < g.id)`);

@@ -44,6 +44,7 @@ test.each([
   ["Cy is Bo's friend.", "Di is Bo's friend."],
   ['The Atlas budget is 900 euros.', 'We postponed the Atlas launch to June.'],
   ['A simple rule solves the problem of waiting.', 'The problem is not simple.'],
+  ['People dislike passwords.', 'We pushed people to write them down.'],
   ['老周会说法语。', '老周会说德语。'],
   ['老周的哥哥住在青岛。', '老周搬到了大连。'],
 ])('no model could mark "%s" as replaced by "%s"', (earlier, later) => {
@@ -62,12 +63,30 @@ test("a quotation, a transcript's turn and a task state nothing of the writer", 
 
 test('however many statements look alike, a new one nominates three, the latest, and none for a change of long ago', async () => {
   const earlier = Array.from({ length: 40 }, (_, day) => ({
-    wording: readWording(`The hall rent is ${day} euros.`, 'ana'),
+    ...{ quote: `The hall rent is ${day} euros.`, topic: null, isBrief: true },
     saidAt: new Date(Date.UTC(2025, 0, day)),
   }));
-  const chosen = (text) => nominate(readWording(text, 'ana'), earlier, async () => undefined);
-  expect((await chosen('The hall rent is 99 euros.')).map((each) => each.earlier)).toEqual(earlier.slice(-3).reverse());
+  const chosen = (text) =>
+    nominate({ wording: readWording(text, 'ana'), isBrief: true }, earlier, 'ana', async () => undefined);
+  expect((await chosen('The hall rent is 99 euros.')).map((each) => each.earlier)).toMatchObject(
+    earlier.slice(-3).reverse(),
+  );
   expect(await chosen('The hall rent rose to 99 euros in 2019.')).toEqual([]);
+});
+
+test('between two long texts a change must be plain, and nothing is guessed', async () => {
+  const rivals = (quote, text, isBrief) =>
+    nominate(
+      { wording: readWording(text, 'ana'), isBrief },
+      [{ quote, topic: null, saidAt: new Date(0), isBrief }],
+      'ana',
+      async () => [0.9],
+    );
+  const vague = ['Queues smooth out bursts of load.', 'Queues now appear in most textbooks.'] as const;
+  expect([await rivals(...vague, true), await rivals(...vague, false)]).toMatchObject([[{ markable: false }], []]);
+  expect(await rivals('The hall rent is 40 euros.', 'The hall rent is 55 euros.', false)).toMatchObject([
+    { markable: true },
+  ]);
 });
 
 test('reordering loses and repeats nothing, and puts every successor ahead of what it replaced', () => {

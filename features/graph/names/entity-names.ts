@@ -23,6 +23,7 @@ export function isEntityName(label: string): boolean {
     (name.match(/\p{sc=Han}/gu)?.length ?? 0) <= MAX_NAME_IDEOGRAPHS &&
     /\p{L}/u.test(name.replace(/(?<=\d) ?[年月日号]/g, '')) &&
     !DATE.test(name) &&
+    !/n['’]t\b/.test(label.replace(/^\p{Lu}.* .*/u, '')) &&
     !/[。，；！？|\p{Cc}]|\[\[|\]\]|\*\*|[;!?] /u.test(label) &&
     // A lone letter is a variable, unless it is one of the two languages.
     (!/^[a-zα-ω]$/.test(name) || label === 'C' || label === 'R') &&

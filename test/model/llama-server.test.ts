@@ -7,14 +7,13 @@ import { beforeAll, describe, expect, test } from 'vitest';
 import { allSteps } from '../../activities/job.ts';
 import { dedupePrompt } from '../../features/dedupe/prompt.ts';
 import { questionOf, readAnswer } from '../../models/answer.ts';
-import { RETRY_TEMPERATURE } from '../../models/gate.ts';
 import { connectOpenAi } from '../../models/openai.ts';
 import { CONTEXT_TOKENS } from '../../models/prompt.ts';
 import { CATALOGUE } from '../../workers/features.ts';
 import { condaPrograms } from '../../workers/servers/conda.ts';
 import { freePort } from '../../workers/servers/ports.ts';
 import { programOnPath } from '../../workers/servers/programs.ts';
-import { real, TRIES } from './ask.ts';
+import { real } from './ask.ts';
 
 describe('a real llama-server', () => {
   const { signal } = new AbortController();
@@ -55,10 +54,9 @@ describe('a real llama-server', () => {
     expect(await server.inspect('any', signal)).toEqual({ reasoning: false });
   });
 
-  test("answers a prompt's sample", TRIES, async ({ task }) => {
-    const temperature = task.result?.retryCount ? RETRY_TEMPERATURE : 0;
+  test("answers a prompt's sample", async () => {
     const question = questionOf(dedupePrompt, dedupePrompt.sample);
-    const answer = await server.generate({ model: 'any', ...question, temperature }, signal);
+    const answer = await server.generate({ model: 'any', ...question, temperature: 0 }, signal);
     expect(readAnswer(dedupePrompt, answer.text, dedupePrompt.sample)).toBeTypeOf('boolean');
     expect(Math.min(answer.promptTokens, answer.answerTokens)).toBeGreaterThan(0);
   });

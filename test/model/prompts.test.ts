@@ -12,11 +12,11 @@ import { readChunk } from '../../features/graph/extraction/reading.ts';
 import { conversationPrompt } from '../../features/memory/conversations/prompt.ts';
 import { autotagPrompt } from '../../features/tags-titles/autotag-prompt.ts';
 import { titlePrompt } from '../../features/tags-titles/title-prompt.ts';
-import { ask, TRIES } from './ask.ts';
+import { ask } from './ask.ts';
 
 // These show that each prompt works at all, on the easiest of inputs. `npm run eval` measures how well.
 
-test('where a colleague works and lives is confirmed, and quoted from the Markdown', TRIES, async (context) => {
+test('where a colleague works and lives is confirmed, and quoted from the Markdown', async (context) => {
   const chunk = '**[[Ada Okafor]]** works at Northwind and lives in Leeds.';
   const { relations } = await ask(relationsPrompt, readChunk(chunk).claims, context);
   expect(relations).toEqual([
@@ -25,48 +25,48 @@ test('where a colleague works and lives is confirmed, and quoted from the Markdo
   ]);
 });
 
-test('a name is found in a language for which there are no rules', TRIES, async (context) => {
+test('a name is found in a language for which there are no rules', async (context) => {
   const { entities } = await ask(namesPrompt, namesPrompt.sample, context);
   expect(entities.map(({ label }) => label)).toContain('Marie Curie');
 });
 
-test("a keyword names the note's topic", TRIES, async (context) => {
+test("a keyword names the note's topic", async (context) => {
   expect((await ask(autotagPrompt, autotagPrompt.sample, context)).join()).toMatch(/oolong/i);
 });
 
-test("a title names the note's topic", TRIES, async (context) => {
+test("a title names the note's topic", async (context) => {
   expect(await ask(titlePrompt, titlePrompt.sample, context)).toMatch(/oolong/i);
 });
 
-test('a reworded fact is the same, and another fact is not', TRIES, async (context) => {
+test('a reworded fact is the same, and another fact is not', async (context) => {
   expect(await ask(dedupePrompt, dedupePrompt.sample, context)).toBe(true);
   expect(await ask(dedupePrompt, [dedupePrompt.sample[0], 'The cat sleeps on the sofa.'], context)).toBe(false);
 });
 
-test('a new time replaces the old one, and another subject does not', TRIES, async (context) => {
+test('a new time replaces the old one, and another subject does not', async (context) => {
   expect(await ask(reconcilePrompt, reconcilePrompt.sample, context)).toBe(true);
   expect(await ask(reconcilePrompt, ['My mother likes orchids.', 'My father likes roses.'], context)).toBe(false);
 });
 
-test("an entity's summary says what its sentences do", TRIES, async (context) => {
+test("an entity's summary says what its sentences do", async (context) => {
   const texts = ['Ada Okafor leads the billing team at Northwind.', 'Ada Okafor plays the cello on Sundays.'];
   const sources = texts.map((text, place) => ({ label: 'Ada Okafor', text, noteIds: [place] }));
   const { statements } = await ask(entityPrompt, { sources, language: null }, context);
   expect(statements.map(({ text }) => text).join()).toMatch(/billing|cello/);
 });
 
-test('a question is answered from the quote that says it', TRIES, async (context) => {
+test('a question is answered from the quote that says it', async (context) => {
   const { statements } = await ask(askPrompt, askPrompt.sample, context);
   expect(statements).toEqual([{ text: expect.stringContaining('9:15'), quotes: [1] }]);
 });
 
-test('an explanation is worth a post, and small talk is not', TRIES, async (context) => {
+test('an explanation is worth a post, and small talk is not', async (context) => {
   expect(await ask(verdictPrompt, verdictPrompt.sample, context)).toMatchObject({ worth: true });
   const smallTalk = { label: 'Thanks, good night!', content: 'Good night!' };
   expect(await ask(verdictPrompt, smallTalk, context)).toMatchObject({ worth: false });
 });
 
-test('a Chinese sentence is put into English', TRIES, async (context) => {
+test('a Chinese sentence is put into English', async (context) => {
   expect(await ask(translationPrompt, translationPrompt.sample, context)).toEqual([
     expect.stringMatching(/^[\w ']*\bcat\b[\w ']*\.?$/i),
   ]);
@@ -87,7 +87,7 @@ const DIGESTS = [
 ];
 
 for (const { prompt, label, text, word } of DIGESTS) {
-  test(`the ${prompt.name} prompt makes a point of "${text}" and cites it`, TRIES, async (context) => {
+  test(`the ${prompt.name} prompt makes a point of "${text}" and cites it`, async (context) => {
     const { statements } = await ask(prompt, { sources: [{ label, text, noteIds: [7] }], language: null }, context);
     expect(statements).toContainEqual({ section: 'points', text: expect.stringMatching(word), noteIds: [7] });
   });

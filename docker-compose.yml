@@ -50,6 +50,7 @@ services:
       NIGHTLOOM_ALLOWED_HOSTS: nightloom,${NIGHTLOOM_ALLOWED_HOSTS:-}
       NIGHTLOOM_TEMPORAL_UI_URL: ${NIGHTLOOM_TEMPORAL_UI_URL:-http://127.0.0.1:8233}
       NIGHTLOOM_TIMEZONE: ${NIGHTLOOM_TIMEZONE:-Asia/Shanghai}
+      # The encoders and their runtime are fetched into the volume at the first start, from HF_ENDPOINT and with npm.
       NIGHTLOOM_CACHE: /var/lib/nightloom/cache
     ports:
       - 127.0.0.1:${NIGHTLOOM_PORT:-7723}:7723
@@ -146,7 +147,7 @@ services:
 
   ollama:
     <<: *service
-    image: &ollama ollama/ollama:0.24.0
+    image: &ollama ollama/ollama:0.35.1
     environment:
       OLLAMA_NO_CLOUD: "1"
     volumes:

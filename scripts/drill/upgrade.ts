@@ -5,6 +5,7 @@ import { join } from 'node:path';
 import { REMINDER_LEAD_MS } from '../../features/reminders/timed-text.ts';
 import { sql } from '../../platform/db/database.ts';
 import { packagePath } from '../../platform/package-root.ts';
+import { load } from '../../test/support/load.mjs';
 import { MINUTE, SECOND } from '../../workflows/rules/duration.ts';
 import { spawnNightloom } from './processes.ts';
 import { randomOf } from './random.ts';
@@ -13,7 +14,7 @@ import { waitFor } from './waiting.ts';
 
 /** Release 0.1.0. */
 const EARLIER_COMMIT = 'e015ddf';
-const [NOTES, EXTRACTED] = [16, 4];
+const [NOTES, EXTRACTED, CALL_MS] = [12, 3, 100];
 
 /** Built once from the checkout's history, and kept among the temporary files. */
 function earlierRelease(say): string {
@@ -33,7 +34,11 @@ function earlierRelease(say): string {
 /** Has the earlier release make the database, and kills it with a graph half built and a reminder's timer running. */
 export async function runEarlierRelease({ seed, folder, home, say, defer, db, journal, env, user }) {
   const random = randomOf(seed, 'earlier release');
-  const launch = { root: earlierRelease(say), folder, home, name: 'earlier', args: ['up'], env };
+  const root = earlierRelease(say);
+  // Its prompts were others, so it has the scripted model of its own tests.
+  const ollama = await (await load(join(root, 'test/support/scripted-ollama.ts'))).startScriptedOllama({ delayMs: CALL_MS });
+  defer(ollama.close);
+  const launch = { root, folder, home, name: 'earlier', args: ['up'], env: { ...env, OLLAMA_HOST: ollama.url } };
   const { child, reported, closed } = spawnNightloom(launch);
   defer(() => child.kill('SIGKILL'));
   const { api } = await Promise.race([reported, closed.then(() => ({}))]);
@@ -55,5 +60,6 @@ export async function runEarlierRelease({ seed, folder, home, say, defer, db, jo
   child.kill('SIGKILL');
   await closed;
   const building = await db.first(sql`SELECT FROM nightloom.job_runs WHERE user_id = ${user} AND finished_at IS NULL`);
-  return { hit: Boolean(building) && (await extracted()) < NOTES };
+  const done = await extracted();
+  return { hit: Boolean(building) && done >= EXTRACTED && done < NOTES };
 }

@@ -18,6 +18,8 @@ const SILENCE_LIMIT_MS = 2 * MINUTE;
 const REPORT_EVERY_MS = SECOND / 2;
 /** The database may share the disk. */
 const SPARE_BYTES = 200e6;
+/** Each read waits for a turn of the event loop, and in a busy service thousands of turns take a minute. */
+const HASHED_AT_ONCE = 4 * 2 ** 20;
 
 type DownloadSettings = Pick<Settings, 'downloads' | 'hubUrl' | 'modelCache'>;
 
@@ -44,7 +46,7 @@ const sizeOf = async (path: string) => (await stat(path).catch(() => undefined))
 
 export async function sha256Of(path: string): Promise<string> {
   const hash = createHash('sha256');
-  for await (const part of createReadStream(path)) hash.update(part);
+  for await (const part of createReadStream(path, { highWaterMark: HASHED_AT_ONCE })) hash.update(part);
   return hash.digest('hex');
 }
 

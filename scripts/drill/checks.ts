@@ -28,9 +28,9 @@ const lacking = (lines, others) =>
  * has not been shown.
  */
 export const CHECKS = {
-  'Every kind of fault struck': ({ faults, impossible }) => ({
+  'Every kind of fault struck': ({ faults, leftOut }) => ({
     saw: Object.fromEntries(
-      FAULT_KINDS.filter((kind) => !impossible.includes(kind)).map((kind) => [
+      FAULT_KINDS.filter((kind) => !leftOut.includes(kind)).map((kind) => [
         kind,
         faults.filter((fault) => fault.kind === kind && fault.hit).length,
       ]),

@@ -13,7 +13,7 @@ import { startWorld } from './world.ts';
 import { startWriters, writeOneOfEach } from './writers.ts';
 
 const USAGE = `Usage: npm run drill -- [--short] [--seed N] [--faults N] [--users N] [--temporal-bin DIR] [--keep]
-  [--without ${Object.keys(SAFEGUARDS).join('|')}]`;
+  [--skip FAULT]  [--without ${Object.keys(SAFEGUARDS).join('|')}]`;
 const SIZES = { full: { faults: 200, users: 50 }, short: { faults: FAULT_KINDS.length, users: 3 } };
 const WRITES_A_SECOND = 1;
 const VIOLATIONS_SHOWN = 8;
@@ -21,7 +21,7 @@ const VIOLATIONS_SHOWN = 8;
 export function readArguments(args: string[]) {
   const [text, flag] = [{ type: 'string' }, { type: 'boolean' }] as const;
   const without = { ...text, multiple: true, default: [] as string[] } as const;
-  const options = { seed: text, faults: text, users: text, 'temporal-bin': text, short: flag, keep: flag, without };
+  const options = { skip: without, seed: text, faults: text, users: text, 'temporal-bin': text, short: flag, keep: flag, without };
   const { values } = parseArgs({ args, options });
   const size = values.short ? 'short' : 'full';
   function whole(name: string, least: number, usual: number) {
@@ -32,7 +32,10 @@ export function readArguments(args: string[]) {
   }
   const unknown = values.without.find((name) => !Object.hasOwn(SAFEGUARDS, name));
   if (unknown) throw new Error(`There is no safeguard named ${unknown}.`);
+  const noFault = values.skip.find((name) => !FAULT_KINDS.includes(name));
+  if (noFault) throw new Error(`There is no fault named ${noFault}.`);
   return {
+    skip: values.skip,
     seed: whole('seed', 0, 1),
     faults: whole('faults', FAULT_KINDS.length, SIZES[size].faults),
     users: whole('users', 1, SIZES[size].users),
@@ -51,17 +54,17 @@ async function drill(options) {
   const stopWriters = startWriters(world, WRITES_A_SECOND);
   options.defer(() => void stopWriters());
   // A given Temporal server keeps its data in Postgres, and has no folder.
-  const impossible = [
+  const leftOut = [...options.skip, 
     ...(world.disk.canFill ? [] : ['full-disk']),
     ...(options.temporalBin ? ['deleted-temporal'] : []),
   ];
-  const plan = planFaults(seed, options.faults - impossible.length, options.pace, impossible);
+  const plan = planFaults(seed, options.faults - leftOut.length, options.pace, leftOut);
   const faults = await injectFaults(world, plan);
   await stopWriters();
   say('Letting it settle.');
   const owed = await settle(world);
   say('Building every graph from scratch, and reading the histories.');
-  return { ...(await gatherEvidence(world)), faults, impossible, owed, now: Date.now() };
+  return { ...(await gatherEvidence(world)), faults, leftOut, owed, now: Date.now() };
 }
 
 function report(evidence): boolean {
@@ -75,7 +78,7 @@ function report(evidence): boolean {
     if (violations.length > VIOLATIONS_SHOWN) console.log(`         and ${violations.length - VIOLATIONS_SHOWN} more`);
   }
   for (const line of describeTimes(evidence.faults)) console.log(line);
-  for (const kind of evidence.impossible) console.log(`Left out, since it cannot be made here: ${kind}.`);
+  for (const kind of evidence.leftOut) console.log(`Left out: ${kind}.`);
   const failed = verdicts.filter(({ violations }) => violations.length > 0).length;
   console.log(`drill: ${verdicts.length - failed} passed, ${failed} failed`);
   return failed === 0;

@@ -24,7 +24,7 @@ export async function startHub({ folder, defer }) {
     const path = join(settings.modelCache, url.replace('/resolve/main', ''));
     const start = Number(/^bytes=(\d+)-/.exec(headers.range)?.[1] ?? 0);
     response.writeHead(start > 0 ? 206 : 200, { 'content-length': statSync(path).size - start });
-    if (hub.mood !== 'cut') return createReadStream(path, { start }).pipe(response);
+    if (hub.mood !== 'cut') return createReadStream(path, { start, highWaterMark: CUT_AFTER_BYTES }).pipe(response);
     hub.cuts++;
     const part = createReadStream(path, { start, end: start + CUT_AFTER_BYTES });
     part.on('end', () => response.socket?.end()).pipe(response, { end: false });
@@ -35,7 +35,8 @@ export async function startHub({ folder, defer }) {
     mood: undefined,
     cuts: 0,
     weights: join(cache, 'models', EMBEDDER.repository, EMBEDDER.files.weights.name),
-    env: { NIGHTLOOM_CACHE: cache, HF_ENDPOINT: `http://127.0.0.1:${(server.address() as AddressInfo).port}` },
+    // Else the model of the vectors that the earlier release has made would stay.
+    env: { NIGHTLOOM_EMBED_MODEL: EMBEDDER.name, NIGHTLOOM_CACHE: cache, HF_ENDPOINT: `http://127.0.0.1:${(server.address() as AddressInfo).port}` },
   };
   return hub;
 }

@@ -32,13 +32,13 @@ export const PACES = {
 
 /**
  * After the upgrade, the first round has each kind once, and the others are two decks. The faults of a round overlap,
- * and are followed by a timed kill and by some that last. Those that cannot be made here are `impossible`.
+ * and are followed by a timed kill and by some that last.
  */
-export function planFaults(seed: number, count: number, pace, impossible: string[] = []) {
+export function planFaults(seed: number, count: number, pace, leftOut: string[] = []) {
   const random = randomOf(seed, 'faults');
-  const lasting = () => random.shuffled(LASTING.filter((kind) => !impossible.includes(kind)));
+  const lasting = () => random.shuffled(LASTING.filter((kind) => !leftOut.includes(kind)));
   const kinds = [UPGRADE, ...random.shuffled(Object.keys(WEIGHTS)), TIMED_KILL, ...lasting()];
-  for (const left = []; kinds.length < count; ) {
+  for (const left = []; kinds.filter((kind) => !leftOut.includes(kind)).length < count; ) {
     if (left.length < LASTING_A_ROUND) left.push(...lasting());
     kinds.push(
       ...[1, 2].flatMap(() => random.shuffled(deckOf(WEIGHTS))),
@@ -46,7 +46,7 @@ export function planFaults(seed: number, count: number, pace, impossible: string
       ...left.splice(0, LASTING_A_ROUND),
     );
   }
-  return kinds.slice(0, count).map((kind) => {
+  return kinds.filter((kind) => !leftOut.includes(kind)).slice(0, count).map((kind) => {
     const [action] = kind.split('-');
     const lasts = { stall: pace.stallMs, model: pace.moodMs }[action] ?? pace.downMs;
     return {

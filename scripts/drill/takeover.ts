@@ -25,10 +25,12 @@ export function resumedAt(events, { activityIds, taskStart }): number | undefine
   return found.every(Boolean) ? Math.max(...found.map(({ eventTime }) => msOf(eventTime))) : undefined;
 }
 
-/** A model call goes again when it is back in the model's queue, where it rightly waits behind more urgent ones. */
+/** An activity goes again when it starts, and a model call once it is back in its queue, behind more urgent ones. */
 export function requeuedAt(activity, before): number | undefined {
   const isModelCall = activity.activityOptions.taskQueue.name === MODEL_QUEUE;
-  return isModelCall && activity.attempt > before.attempt ? msOf(activity.scheduledTime) : undefined;
+  if (activity.attempt <= before.attempt) return undefined;
+  if (isModelCall) return msOf(activity.scheduledTime);
+  return activity.state === STARTED ? msOf(activity.lastStartedTime) : undefined;
 }
 
 /** Asks Temporal which work a process holds, and when others took it up. */

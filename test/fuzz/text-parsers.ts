@@ -3,13 +3,16 @@ import { entryDate } from '../../features/feeds/entry-date.ts';
 import { nextFiring, readCron } from '../../features/reminders/messages/cron.ts';
 import { findTasks } from '../../features/reminders/vault-tasks/find-tasks.ts';
 import { readMoment } from '../../features/reminders/when/moment.ts';
+import { parseQuery } from '../../features/search/query.ts';
 import { queryWords, termOf, termsOfNote } from '../../features/search/search-terms.ts';
+import { tagsSplice } from '../../features/suggestions/splices.ts';
 import { MAX_CHUNK_BYTES } from '../../platform/markdown/chunks.ts';
 import { readFrontMatter } from '../../platform/markdown/front-matter.ts';
 import { withLf } from '../../platform/markdown/front-matter-block.ts';
 import { byteLength, MAX_NAME_BYTES, storable } from '../../platform/markdown/limits.ts';
 import { parseNote } from '../../platform/markdown/parse-note.ts';
-import { decodeText } from '../../platform/text/decode-text.ts';
+import { decodeText, spliced } from '../../platform/text/decode-text.ts';
+import { dayInName } from '../../platform/time/named-date.ts';
 import { readWrittenDate } from '../../platform/time/written-date.ts';
 import { DAY, parseDuration } from '../../workflows/rules/duration.ts';
 import { expectStorable, type Parser, pieces, unlessRefused } from './parser.ts';
@@ -28,20 +31,74 @@ function expectNames(names: (string | null)[]): void {
   expect(names.filter((name) => name !== null && (name === '' || byteLength(name) > MAX_NAME_BYTES))).toEqual([]);
 }
 
+function checkNote(note, body: string) {
+  const text = withLf(storable(body));
+  expectStorable(note);
+  expectNames([note.title, note.heading, ...note.tags, ...note.aliases, ...note.headings, ...note.blocks]);
+  expect(note.links.filter(({ quote }) => !text.includes(quote))).toEqual([]);
+  expect(note.chunks.filter((chunk) => chunk === '' || byteLength(chunk) > MAX_CHUNK_BYTES)).toEqual([]);
+  const paragraphs = note.chunks.flatMap((chunk) => chunk.split('\n\n'));
+  expect(paragraphs.filter((paragraph) => !text.includes(paragraph))).toEqual([]);
+}
+
+const DATE_WORDS = pieces(
+  '0 1 12 29 31 2026 9999 999999 - / . 年 月 日 号 周 上 下 个 前 后 以来 到 去年 昨天 三 十',
+  ...'last,next,this,since,until,before,after,between,and,to,ago,in,the,week,month,days,years,march,may,friday,summer,q1'
+    .split(',')
+    .map((word) => ` ${word} `),
+);
+const isDay = (day: string) => new Date(day).toJSON()?.startsWith(day);
+
 export const TEXT_PARSERS: Record<string, Parser> = {
   markdown: {
     frames: ['§', '# §\n\nSee [[Tea§]], [more](b§.md) and #green§ ^id', '[a]: §', '```\n§', '§\n===', '[[§]]'],
     pieces: MARKDOWN,
     read: (body) => parseNote({ key: 'tea/a.md', body }),
-    check(note, body) {
-      const text = withLf(storable(body));
-      expectStorable(note);
-      expectNames([note.heading, ...note.tags, ...note.headings, ...note.blocks]);
-      expect(note.links.filter(({ quote }) => !text.includes(quote))).toEqual([]);
-      expect(note.chunks.filter((chunk) => chunk === '' || byteLength(chunk) > MAX_CHUNK_BYTES)).toEqual([]);
-      const paragraphs = note.chunks.flatMap((chunk) => chunk.split('\n\n'));
-      expect(paragraphs.filter((paragraph) => !text.includes(paragraph))).toEqual([]);
+    check: checkNote,
+  },
+  'Logseq pages': {
+    frames: ['§', 'title:: §\ntags:: §\nalias:: §\n\n- Tea', '- §\n  id:: §\n\t- ((§)) {{embed [[§]]}}', '- tags:: §'],
+    pieces: [
+      ...MARKDOWN,
+      ...pieces(':: , ， #[[ (( )) {{ }} :LOGBOOK: :END: #+BEGIN_SRC #+END_SRC', '\t- ', '\nid:: '),
+    ],
+    read: (body) => parseNote({ key: 'pages/a___b.md', body, conventions: { dialect: 'logseq' } }),
+    check: checkNote,
+  },
+  'Notion pages': {
+    frames: ['§', '# Tea§\n\nTags: §\nCreated: §\n\nText', '# Tea\n\n§: @§ → §', `[Pot](Pot%20§${'a'.repeat(32)}.md)`],
+    pieces: [...MARKDOWN, ...pieces('<aside> </aside> , @ → (GMT+8) (UTC % %E8 标签', ': ', 'March 2, 2026')],
+    read: (body) => parseNote({ key: `Tea ${'b'.repeat(32)}.md`, body }),
+    check: checkNote,
+  },
+  'accepted tags': {
+    frames: ['§', '---\n§\n---\nText', '---\ntags: §\n---\n§', '---\ntags:\n  - a§\ntitle: §\n---\n'],
+    pieces: pieces(`--- ... : [ ] { } , " ' # &a *a | >`, '- ', ': ', 'tags: '),
+    read: (body) => tagsSplice(body, ['oolong']),
+    check(splice, body) {
+      if (!splice) return;
+      const after = spliced(body, splice);
+      expect(readFrontMatter(after).tags).toContain('oolong');
+      expect(after.slice(readFrontMatter(after).bodyOffset)).toBe(body.slice(readFrontMatter(body).bodyOffset));
     },
+  },
+  queries: {
+    frames: ['§', 'tea § oolong', '"§" -§', 'tag:§ path:§', 'what did I write § ago', 'between § and §', '§的笔记'],
+    pieces: [...DATE_WORDS, ...pieces('" “ ” tag: path: -tag: # ?', ' -')],
+    read: (text) => parseQuery(text, { now: NOW, zone: ZONE }),
+    check(query) {
+      const { since, until } = query.period ?? {};
+      expect([since, until].filter((day) => day !== undefined && !isDay(day))).toEqual([]);
+      if (since && until) expect(since < until).toBe(true);
+      expect(JSON.stringify(query)).not.toContain('\\u0000');
+      expect([...query.phrases, ...query.exclusions, ...query.paths]).not.toContain('');
+    },
+  },
+  'dates in names': {
+    frames: ['§', '§.md', '2026§03§02§.md', '2026/§/02.md', '§/§/index.md'],
+    pieces: pieces('0 00 02 13 29 30 31 2026 20260302 - _ . / , 年 月 日 feb March nd ２'),
+    read: dayInName,
+    check: (day) => expect(day === null || isDay(day)).toBe(true),
   },
   tasks: {
     frames: [

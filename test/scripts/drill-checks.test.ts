@@ -14,7 +14,7 @@ const sound = (): any => ({
     ...{ kind, hit: true, held: ['autotag.tag'], takeoverMs: 11_000, namedMs: 3000, resumedMs: 5000 },
     ...{ beganAt: index * 60_000, diedAt: index * 60_000, endedAt: index * 60_000 + 1000 },
   })),
-  impossible: [],
+  leftOut: [],
   tasks: [{ user, note: 'tasks/1.md' }],
   edits: [{ user, key: 'e.md', before: 'Tea.', written: '#tea Tea.', file: '#tea Tea.' }],
   jobs: ['autotag'],

@@ -67,6 +67,8 @@ test('only a model call has gone again when it is merely back in its queue', () 
   expect(requeuedAt(pending('nightloom-model', 2), { attempt: 1 })).toBe(12_000);
   expect(requeuedAt(pending('nightloom-model', 1), { attempt: 1 })).toBeUndefined();
   expect(requeuedAt(pending('nightloom-job-rss', 2), { attempt: 1 })).toBeUndefined();
+  const started = { ...pending('nightloom-job-rss', 2), state: 2, lastStartedTime: { seconds: 13, nanos: 0 } };
+  expect(requeuedAt(started, { attempt: 1 })).toBe(13_000);
 });
 
 test('a stalled proxy holds its bytes, and then delivers or loses them', async () => {

@@ -23,9 +23,10 @@ const WITHOUT_VECTORS = 'Until then, search goes by keywords alone.';
 export function watchModel(services: Services, served: Job[], say: (line: string) => void): Loop {
   const { db, settings, modelServer, log } = services;
   const jobs = served.filter(usesModel);
-  const neededNow = () => [
-    ...new Set(jobs.flatMap((job) => (job.embeds ? (settings.embedModel ?? []) : modelOf(settings, job.name)))),
-  ];
+  const neededNow = () =>
+    [
+      ...new Set(jobs.flatMap((job) => (job.embeds ? (settings.embedModel ?? []) : modelOf(settings, job.name)))),
+    ].filter((model) => !isBuiltIn(model));
   /** Whatever held work back at the last look. Something may have ended while this process was not running. */
   let obstacles = ['start'];
   let needed = neededNow();

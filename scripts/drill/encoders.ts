@@ -1,16 +1,16 @@
 import { once } from 'node:events';
-import { createReadStream, mkdirSync, readdirSync, readFileSync, statSync, symlinkSync } from 'node:fs';
+import { cpSync, createReadStream, mkdirSync, readdirSync, readFileSync, statSync, symlinkSync } from 'node:fs';
 import { createServer } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { basename, join } from 'node:path';
-import { EMBEDDER } from '../../models/encoders/catalogue.ts';
+import { EMBEDDER, ENCODERS } from '../../models/encoders/catalogue.ts';
 import { installedRuntime } from '../../models/encoders/files.ts';
 import { fetchRealEncoders } from '../../test/support/encoders.ts';
 import { readSettings } from '../../workers/settings.ts';
 
 const CUT_AFTER_BYTES = 2 ** 20;
 
-/** The real encoders, which Nightloom fetches into a cache of the drill's own, from a hub of the drill's own. */
+/** The real encoders, in a cache of the drill's own, and a hub from which Nightloom can fetch them again. */
 export async function startHub({ folder, defer }) {
   await fetchRealEncoders();
   const settings = readSettings({});
@@ -18,6 +18,9 @@ export async function startHub({ folder, defer }) {
   const runtime = installedRuntime(settings).folder;
   mkdirSync(join(cache, 'models'), { recursive: true });
   symlinkSync(runtime, join(cache, 'models', basename(runtime)));
+
+  for (const { repository } of Object.values(ENCODERS))
+    cpSync(join(settings.modelCache, repository), join(cache, 'models', repository), { recursive: true });
 
   const server = createServer(({ url, headers }, response) => {
     if (hub.mood === 'away') return response.writeHead(503).end();
@@ -36,7 +39,11 @@ export async function startHub({ folder, defer }) {
     cuts: 0,
     weights: join(cache, 'models', EMBEDDER.repository, EMBEDDER.files.weights.name),
     // Else the model of the vectors that the earlier release has made would stay.
-    env: { NIGHTLOOM_EMBED_MODEL: EMBEDDER.name, NIGHTLOOM_CACHE: cache, HF_ENDPOINT: `http://127.0.0.1:${(server.address() as AddressInfo).port}` },
+    env: {
+      NIGHTLOOM_EMBED_MODEL: EMBEDDER.name,
+      NIGHTLOOM_CACHE: cache,
+      HF_ENDPOINT: `http://127.0.0.1:${(server.address() as AddressInfo).port}`,
+    },
   };
   return hub;
 }

@@ -46,16 +46,19 @@ export function planFaults(seed: number, count: number, pace, leftOut: string[] 
       ...left.splice(0, LASTING_A_ROUND),
     );
   }
-  return kinds.filter((kind) => !leftOut.includes(kind)).slice(0, count).map((kind) => {
-    const [action] = kind.split('-');
-    const lasts = { stall: pace.stallMs, model: pace.moodMs }[action] ?? pace.downMs;
-    return {
-      kind,
-      afterMs: random.between(...(pace.gapMs as [number, number])),
-      forMs: random.between(...(lasts as [number, number])),
-      victim: kind === 'kill-api' ? 'api' : random.pick(action === 'stall' ? ['api', ...WORKERS] : WORKERS),
-      /** A stall ends with its connections broken, and not with their bytes delivered late. */
-      lose: random.chance(0.5),
-    };
-  });
+  return kinds
+    .filter((kind) => !leftOut.includes(kind))
+    .slice(0, count)
+    .map((kind) => {
+      const [action] = kind.split('-');
+      const lasts = { stall: pace.stallMs, model: pace.moodMs }[action] ?? pace.downMs;
+      return {
+        kind,
+        afterMs: random.between(...(pace.gapMs as [number, number])),
+        forMs: random.between(...(lasts as [number, number])),
+        victim: kind === 'kill-api' ? 'api' : random.pick(action === 'stall' ? ['api', ...WORKERS] : WORKERS),
+        /** A stall ends with its connections broken, and not with their bytes delivered late. */
+        lose: random.chance(0.5),
+      };
+    });
 }

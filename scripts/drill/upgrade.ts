@@ -36,7 +36,9 @@ export async function runEarlierRelease({ seed, folder, home, say, defer, db, jo
   const random = randomOf(seed, 'earlier release');
   const root = earlierRelease(say);
   // Its prompts were others, so it has the scripted model of its own tests.
-  const ollama = await (await load(join(root, 'test/support/scripted-ollama.ts'))).startScriptedOllama({ delayMs: CALL_MS });
+  const ollama = await (await load(join(root, 'test/support/scripted-ollama.ts'))).startScriptedOllama({
+    delayMs: CALL_MS,
+  });
   defer(ollama.close);
   const launch = { root, folder, home, name: 'earlier', args: ['up'], env: { ...env, OLLAMA_HOST: ollama.url } };
   const { child, reported, closed } = spawnNightloom(launch);

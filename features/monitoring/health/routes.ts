@@ -46,6 +46,11 @@ export const health = z.object({
       mend: z.string(),
     }),
   ),
+  model: z.object({
+    absences: z
+      .array(z.object({ model: z.string(), reason: z.string(), optional: z.boolean() }))
+      .describe('Models that cannot be used just now. One that is optional makes no problem.'),
+  }),
 });
 
 /** In catalogue order. */

@@ -4,7 +4,7 @@ import { t } from './words.ts';
 
 export type { Answer, Input, Item } from '../workers/client/client.ts';
 
-const BEAT_MS = 1500;
+const BEAT_MS = 2000;
 /** Not all is in the database: the model's server may have come back. */
 const STALEST_MS = 15_000;
 

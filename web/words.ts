@@ -53,6 +53,8 @@ export function periodText(period: string): string {
   return new Intl.DateTimeFormat(locale, { timeZone: 'UTC', dateStyle: 'long' }).formatRange(day(0), day(6));
 }
 
+export const withWeeksAsDates = (text: string) => text.replace(/\b\d{4}-W\d\d$/, periodText);
+
 /** Today in the user's zone, as `2026-03-02`. */
 export const today = () => new Date().toLocaleDateString('sv', { timeZone });
 

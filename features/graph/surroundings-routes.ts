@@ -15,7 +15,7 @@ const surroundings = z.object({
       name: z.string().describe('The same for all spellings.'),
     }),
   ),
-  attachments: z.array(z.string()).describe('The names of its links to files that exist and are no notes.'),
+  broken: z.array(z.string()).describe('The names of its links that lead to neither a note nor an attachment.'),
   backlinks: z.array(note.extend({ quote: z.string() })),
   entities: z.array(z.object({ id: z.string(), label: z.string(), kind: z.string(), entity: z.int() })),
 });

@@ -15,10 +15,10 @@ export function linksFrom(db: Queryable, id: number) {
     WHERE l.note_id = ${id} AND l.name <> '' ORDER BY n.key, l.target LIMIT ${MOST_AROUND}`);
 }
 
-/** The names by which it links to files that are no notes. */
-export async function attachmentsOf(db: Queryable, user: string, id: number): Promise<string[]> {
+/** The names of its links that lead to neither a note nor an attachment. */
+export async function brokenLinksOf(db: Queryable, user: string, id: number): Promise<string[]> {
   const links = await db.rows<{ name: string }>(sql`
-    SELECT DISTINCT l.name FROM nightloom.note_links l WHERE l.note_id = ${id} AND EXISTS (
+    SELECT DISTINCT l.name FROM nightloom.resolved_links l WHERE l.note_id = ${id} AND l.target_id IS NULL AND NOT EXISTS (
       SELECT FROM nightloom.attachments WHERE user_id = ${user} AND names && ARRAY[l.name, l.beside_path])
     LIMIT ${MOST_AROUND}`);
   return links.map(({ name }) => name);

@@ -4,7 +4,7 @@ import { vaultFileOf } from '../../platform/db/source-notes.ts';
 import { requireUser } from '../../platform/db/users.ts';
 import { noSuchNote } from '../notes/index.ts';
 import { noteNode } from './facts.ts';
-import { attachmentsOf, entitiesOf, findNote, linksFrom, linksTo, notesAtAny } from './surroundings-store.ts';
+import { brokenLinksOf, entitiesOf, findNote, linksFrom, linksTo, notesAtAny } from './surroundings-store.ts';
 
 export async function readSurroundings(services: Services, user: string, key: string) {
   await requireUser(services, user);
@@ -16,7 +16,7 @@ export async function readSurroundings(services: Services, user: string, key: st
       node: noteNode(note.id),
       file: (await vaultFileOf(tx, note.source, key)) ?? null,
       links: await linksFrom(tx, note.id),
-      attachments: await attachmentsOf(tx, user, note.id),
+      broken: await brokenLinksOf(tx, user, note.id),
       backlinks: await linksTo(tx, user, note.id),
       entities: await entitiesOf(tx, user, note.id),
     };

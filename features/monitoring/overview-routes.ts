@@ -44,7 +44,7 @@ const summary = z.object({
   tags: z.int(),
   entities: z.int(),
   reading: progress.describe('The chunks that the model has read for the graph, and has left.'),
-  unindexed: z.int().describe('What waits for the search index.'),
+  embedding: z.boolean().describe('Some chunks still lack their vectors.'),
 });
 const pulse = z.object({ pulse: z.string().describe('While it stays the same, nothing has been written.') });
 const month = z.string().regex(/^(?!0000)\d{4}-(0[1-9]|1[0-2])$/, 'Expected a month such as 2026-03');

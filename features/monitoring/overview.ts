@@ -77,8 +77,9 @@ export async function readBuildProgress(services: Services, user: string) {
 export async function readSummary(services: Services, user: string) {
   const { left } = await readBuildProgress(services, user);
   const { read, ...built } = await countBuilt(services.db, user);
-  const unindexed = await backlogOf(services, searchIndex, searchIndex.steps, { user, since: null, explicit: false });
-  return { ...built, reading: { done: read, left }, unindexed: unindexed.items };
+  const embedders = searchIndex.steps.filter(({ executor }) => executor !== 'sql');
+  const owed = await backlogOf(services, searchIndex, embedders, { user, since: null, explicit: false });
+  return { ...built, reading: { done: read, left }, embedding: owed.items > 0 };
 }
 
 export async function readPulse({ db, settings }: Services) {

@@ -262,8 +262,12 @@ describe('the views', () => {
     expect((await get('reader/lint?dismissed=true')).items).toMatchObject([{ target: 'Nowhere' }]);
     await takeBack();
     await role('button', 'Dismiss: Nowhere').waitFor();
+    await app.http('PUT', '/v1/users/reader/lint/rules/broken-link/dismissal');
+    await role('checkbox', 'Show the dismissed').check();
+    await role('button', 'Restore this rule: Broken link').press('Enter');
+    await role('checkbox', 'Show the dismissed').uncheck();
+    await role('button', 'Dismiss: Nowhere').waitFor();
     await put('reader', 'Nowhere.md', { body: 'Here.' });
-    await app.run('wiki-lint', { user: 'reader' });
     await role('button', 'Dismiss: Nowhere').waitFor({ state: 'detached' });
   });
 
@@ -457,8 +461,8 @@ describe('the views', () => {
     await role('button', 'Accept: Trip → Jacquard loom').press('Enter');
     await see('Linked “Trip” to “Jacquard loom”.');
     expect((await get('doer/notes/Trip.md')).body).toContain('[[Jacquard loom]]');
-    await takeBack();
-    await see('Taken back');
+    await role('button', 'Undo: Trip', page.locator('.accepted')).press('Enter');
+    await see('Took [[Jacquard loom]] off “Trip”.');
     expect((await get('doer/notes/Trip.md')).body).not.toContain('[[');
   });
 
@@ -466,7 +470,7 @@ describe('the views', () => {
     const folder = tempFolder();
     const filler = 'Words.\n\n'.repeat(60);
     const links =
-      '[[Big Idea]] [[big idea]] [x](Big%20Idea.md) [[Home]] [[#Top]] ![[a.png]] [[Gone]] [[Big Idea#The end]]';
+      '[[Big Idea]] [[big idea]] [x](Big%20Idea.md) [[Home]] [[#Top]] ![[a.png]] %%[[Aside]]%% [[Gone]] [[Big Idea#The end]]';
     writeFileSync(join(folder, 'Home.md'), `${filler}${links}`);
     writeFileSync(join(folder, 'Big Idea.md'), `---\ntags: [a]\n---\n${filler}## The end\n\n${filler}`);
     writeFileSync(join(folder, 'a.png'), '');
@@ -550,6 +554,11 @@ describe('the views', () => {
     await page.keyboard.press('Enter');
     await see(/^Saved\.$/);
     expect(await get('setter/plugins/bookmarks')).toMatchObject({ settings: { file }, secrets: [] });
+    await page.goto(await credentials(app.db, app.token).userLink(app.url, 'setter'));
+    await role('link', 'Jobs').waitFor({ state: 'detached' });
+    await role('link', 'Settings').press('Enter');
+    await page.locator('.plugin summary').press('Enter');
+    await see('Only the operator can set it up.');
     expectRefusals();
   });
 });

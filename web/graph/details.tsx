@@ -14,6 +14,8 @@ const KINDS: Record<string, Phrase> = { note: 'note', tag: 'tag', entity: 'entit
 
 export const kindName = (kind: string) => named(KINDS, kind);
 export const relationName = (relation: string) => named(RELATIONS, relation).replaceAll('_', ' ');
+export const directed = (relation: string, outward: boolean) =>
+  outward ? `${relationName(relation)} →` : `← ${relationName(relation)}`;
 
 export interface Context {
   graph: Indexed;
@@ -82,7 +84,7 @@ export function Neighbours({
                 aria-label={label}
                 onClick={() => pick(edge)}
               >
-                {outward ? `${relationName(edge.relation)} →` : `← ${relationName(edge.relation)}`}
+                {directed(edge.relation, outward)}
               </button>
             </>
           );

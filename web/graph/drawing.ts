@@ -93,6 +93,8 @@ export function draw(container: HTMLElement, graph: Indexed, earlier: Points, cl
     const aspect = container.offsetWidth / container.offsetHeight;
     shownAt = scene.focus ? ringPoints(graph, scene.focus, scene.nodes, aspect) : points;
     const shown = [...scene.nodes].flatMap((id) => shownAt.get(id) ?? []);
+    // A centre stays in the middle, even with one neighbour.
+    if (scene.focus) shown.push(...shown.map(({ x, y }) => ({ x: -x, y: -y })));
     const extent = (axis: 'x' | 'y'): [number, number] => [
       shown.reduce((least, point) => Math.min(least, point[axis] - 1), Infinity),
       shown.reduce((most, point) => Math.max(most, point[axis] + 1), -Infinity),

@@ -23,8 +23,8 @@ export interface Link {
   paragraph: string;
 }
 
-/** Gives the place in this page that a link leads to, `true` for a file that only the vault has, or nothing if it is broken. */
-export type Resolve = (link: Link) => string | boolean | undefined;
+/** Gives the place in this page that a link leads to. Else whether it is sound all the same, as an attachment's is. */
+export type Resolve = (link: Link) => string | boolean;
 
 function percentDecoded(text: string): string {
   try {
@@ -45,10 +45,8 @@ function link(address: string, label: ComponentChildren, resolve: Resolve, decod
   const [target = '', ...parts] = address.split('#').map((each) => decode(each.trim()));
   const to = resolve({ target, part: parts.findLast(Boolean), paragraph: '' });
   if (typeof to === 'string') return <a href={to}>{label}</a>;
-  // Another program's address is not followed, but neither is it broken.
-  const exists = to || (decode === percentDecoded && /^([a-z][a-z\d+.-]*:|\/\/|www\.)/i.test(address));
   return (
-    <span class={exists ? 'attachment' : 'unresolved'} title={exists ? target : t('Broken link')}>
+    <span class={to ? 'elsewhere' : 'unresolved'} title={to ? target : t('Broken link')}>
       {label}
     </span>
   );
@@ -125,7 +123,7 @@ interface Props {
   spot?: Spot;
 }
 
-export function Markdown({ text, resolve = () => undefined, title, spot = {} }: Props) {
+export function Markdown({ text, resolve = () => true, title, spot = {} }: Props) {
   const [asked, setWhole] = useState(false);
   const where = JSON.stringify(spot);
   const found = useMemo(() => locate(text, spot), [text, where]);

@@ -1,6 +1,7 @@
 import { deed } from '../actions.ts';
 import { type Answer, api } from '../api.ts';
 import { useLoad } from '../load.ts';
+import { href } from '../place.ts';
 import { t } from '../words.ts';
 import { Action, Advice } from './controls.tsx';
 
@@ -14,14 +15,12 @@ interface AdviceProps {
 
 export function ModelAdvice({ model: { name, state, reason, offered }, operator, brief }: AdviceProps) {
   if (state === 'paused') return <p>{t('Model work is paused. The operator can resume it under Jobs.')}</p>;
-  const advice =
-    state === 'fetching'
-      ? t('The chat model is on its way.')
-      : `${t(state === 'missing' ? 'The model is not installed.' : 'The model cannot be used.')} ${reason}`;
+  if (state === 'fetching') return <p>{t('The chat model is on its way.')}</p>;
   return (
     <>
       <p>
-        <Advice>{advice}</Advice>
+        {t(state === 'missing' ? 'The model is not installed.' : 'The model cannot be used.')}{' '}
+        {brief ? <a href={href('')}>{t('What to do')}</a> : <Advice>{reason ?? ''}</Advice>}
       </p>
       {offered && operator && (
         <p>

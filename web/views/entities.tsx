@@ -97,6 +97,7 @@ function Upkeep({ user }: { user: string }) {
                     undoCorrection(user, id).then(() => deed(t('Taken back: {what}', { what: `${entity}, ${detail}` })))
                   }
                   about={entity}
+                  sure={t('Undo “{what}”? This cannot be taken back.', { what: `${entity}, ${detail}` })}
                 >
                   {t('Undo')}
                 </Action>

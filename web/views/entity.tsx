@@ -1,5 +1,5 @@
 import { type Answer, api } from '../api.ts';
-import { kindName, relationName } from '../graph/details.tsx';
+import { directed, kindName } from '../graph/details.tsx';
 import { useLoad } from '../load.ts';
 import { Await, Section } from '../parts/controls.tsx';
 import { Title } from '../parts/library.tsx';
@@ -84,8 +84,7 @@ export function Entity({ user, id }: { user: string; id: number }) {
                     <>
                       <a href={entityHref(id)}>{name}</a>{' '}
                       <span class="faint">
-                        {outgoing ? '' : '← '}
-                        {relationName(relation)} {valid_to && t('until {day}', { day: dateOf(valid_to) })}
+                        {directed(relation, outgoing)} {valid_to && t('until {day}', { day: dateOf(valid_to) })}
                       </span>
                     </>
                   )}

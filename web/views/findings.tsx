@@ -5,7 +5,7 @@ import { Action, Await, More, Section } from '../parts/controls.tsx';
 import { Quote } from '../parts/quote.tsx';
 import { amend, href, noteHref, place } from '../place.ts';
 import type { Reader } from '../reader.ts';
-import { number, type Phrase, periodText, t } from '../words.ts';
+import { number, type Phrase, t, withWeeksAsDates } from '../words.ts';
 
 type Finding = Item<'/v1/users/{user}/lint'>;
 
@@ -20,6 +20,8 @@ export const RULE_NAMES: Record<Finding['rule'], Phrase> = {
   stale: 'Stale digest',
   contradiction: 'Contradiction',
 };
+
+const targetOf = ({ rule, target }: Finding) => (rule === 'stale' ? withWeeksAsDates(target ?? '') : target);
 
 export function Dismissal({
   user,
@@ -134,11 +136,7 @@ export function Findings({ user }: Reader) {
                   )}
                   <div>
                     <span class="faint">{t(RULE_NAMES[finding.rule])}</span>{' '}
-                    {finding.quotes ? (
-                      <Disagreement of={finding} />
-                    ) : (
-                      finding.target?.replace(/\d{4}-W\d\d$/, finding.rule === 'stale' ? periodText : String)
-                    )}
+                    {finding.quotes ? <Disagreement of={finding} /> : targetOf(finding)}
                   </div>
                   {isOff(finding) ? (
                     <RuleDismissal user={user} rule={finding.rule} dismissed />

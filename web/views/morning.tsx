@@ -5,7 +5,7 @@ import { Markdown } from '../parts/markdown.tsx';
 import { Welcome } from '../parts/welcome.tsx';
 import { href } from '../place.ts';
 import type { Reader } from '../reader.ts';
-import { formatDate, t } from '../words.ts';
+import { formatDate, t, withWeeksAsDates } from '../words.ts';
 import { Attention } from './attention.tsx';
 import { Calendar } from './calendar.tsx';
 import { Digest, statementOf, useDigest } from './digests.tsx';
@@ -42,6 +42,8 @@ function Contradictions({ user }: Reader) {
   );
 }
 
+const headingOf = (text: string) => withWeeksAsDates(text.replace(/^# |\n.*/gs, ''));
+
 function Inbox({ user }: Reader) {
   const inbox = usePages(
     'inbox',
@@ -58,7 +60,7 @@ function Inbox({ user }: Reader) {
             {items.map(({ id, text, level, created_at }) => (
               <li key={id}>
                 <details class={`message ${level === 'info' ? '' : 'bad'}`}>
-                  <summary>{text.split('\n', 1)[0]?.replace(/^# /, '')}</summary>
+                  <summary>{headingOf(text)}</summary>
                   <Markdown
                     text={text.replace(/^.*/, '')}
                     resolve={({ target, paragraph }) => href('notes', { cited: target, quote: statementOf(paragraph) })}

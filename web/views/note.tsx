@@ -15,13 +15,13 @@ import { Suggestions } from './suggestions.tsx';
 type Around = Answer<'get', '/v1/users/{user}/notes/{key}/surroundings'>;
 
 /** The service keeps one spelling of each link, so the others are known by their name. */
-function resolver(key: string, { links, attachments }: Around): Resolve {
+function resolver(key: string, { links, broken }: Around): Resolve {
   const keys = (by: 'target' | 'name') => new Map(links.map((link) => [link[by], link.key]));
   const [spelled, named] = [keys('target'), keys('name')];
   return ({ target, part }) => {
     const name = targetName(target, key);
     const found = target === '' ? key : (spelled.get(target) ?? named.get(name));
-    return found === undefined ? attachments.includes(name) : noteHref(found, { part });
+    return found === undefined ? !broken.includes(name) : noteHref(found, { part });
   };
 }
 
@@ -99,7 +99,9 @@ export function Note({ user, noteKey: key, spot }: { user: string; noteKey: stri
                 <ul class="names">
                   {note.tags.map(({ name, source }) => (
                     <li key={name}>
-                      <a href={href('notes', { q: `tag:${/\s/.test(name) ? `"${name}"` : name}` })}>#{name}</a>{' '}
+                      <a class="tag" href={href('notes', { q: `tag:${/\s/.test(name) ? `"${name}"` : name}` })}>
+                        #{name}
+                      </a>{' '}
                       {source === 'auto' && (
                         <Action run={() => removeTags(user, note, [name])} about={name}>
                           {t('Undo')}

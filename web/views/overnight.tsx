@@ -18,7 +18,7 @@ const hashed = (tags: string[]) => tags.map((tag) => `#${tag}`).join('  ');
 export async function removeTags(user: string, note: Pick<Done, 'key' | 'title'>, tags: string[]): Promise<Deed> {
   const each = tags.map((tag) => ({ params: { user, key: note.key, tag } }));
   for (const one of each) await api.delete('/v1/users/{user}/notes/{key}/tags/{tag}', one);
-  return deed(t('Took {tags} off “{note}”.', { tags: hashed(tags), note: titleOf(note) }), async () => {
+  return deed(t('Took {what} off “{note}”.', { what: hashed(tags), note: titleOf(note) }), async () => {
     for (const one of each) await api.post('/v1/users/{user}/notes/{key}/tags/{tag}/restore', one);
   });
 }
@@ -98,6 +98,23 @@ function Replaced({ user, of }: { user: string; of: Item<'/v1/users/{user}/repla
   );
 }
 
+function Accepted({ user, of: { id, note, inserted } }: { user: string; of: Item<'/v1/users/{user}/edits'> }) {
+  const names = { note: titleOf({ key: note }), what: inserted.trim() };
+  const revert = () =>
+    api
+      .post('/v1/users/{user}/edits/{id}/undo', { params: { user, id } })
+      .then(() => deed(t('Took {what} off “{note}”.', names)));
+  return (
+    <li>
+      <a href={noteHref(note, { quote: inserted })}>{names.note}</a>
+      <span class="faint">{names.what.replace(/\s+/g, ' ')}</span>
+      <Action run={revert} about={names.note}>
+        {t('Undo')}
+      </Action>
+    </li>
+  );
+}
+
 type List = Pages<{ items: unknown[]; next: string | null; total?: number }>;
 
 function Group({
@@ -148,6 +165,16 @@ export function Overnight({ user }: { user: string }) {
     (cursor, signal) => api.get('/v1/users/{user}/replacements', { params, query: paging(cursor), signal }),
     [user, days],
   );
+  const accepted = usePages(
+    'accepted',
+    async (cursor, signal) => {
+      const { since, ...query } = paging(cursor);
+      const { items, next } = await api.get('/v1/users/{user}/edits', { params, query, signal });
+      const recent = items.filter(({ created_at }) => created_at >= since);
+      return { items: recent, next: recent.length < items.length ? null : next };
+    },
+    [user, days],
+  );
   const span = (
     <select aria-label={t('Period')} value={days} onChange={(event) => amend({ days: event.currentTarget.value })}>
       {PERIODS.map((n) => (
@@ -159,7 +186,7 @@ export function Overnight({ user }: { user: string }) {
   );
   return (
     <Section title={t('Overnight')} aside={span}>
-      {[replaced, ...groups.map(({ list }) => list)].every(({ data }) => data?.items.length === 0) && (
+      {[replaced, accepted, ...groups.map(({ list }) => list)].every(({ data }) => data?.items.length === 0) && (
         <p class="faint">{t('No fact has changed, and no note was tagged, titled, merged or fetched.')}</p>
       )}
       <Group kind="replaced" name="Changed facts" list={replaced}>
@@ -172,6 +199,11 @@ export function Overnight({ user }: { user: string }) {
           <Deeds user={user} kind={kind} items={list.data?.items ?? []} />
         </Group>
       ))}
+      <Group kind="accepted" name="Accepted" list={accepted}>
+        {accepted.data?.items.map((item) => (
+          <Accepted key={item.id} user={user} of={item} />
+        ))}
+      </Group>
     </Section>
   );
 }

@@ -11,7 +11,7 @@ export function Summary({ user, overview: { notes, vaults, model } }: Reader) {
   return (
     <div class="summary">
       <Await of={loaded}>
-        {({ links, tags, entities, reading: { done, left }, unindexed }) => (
+        {({ links, tags, entities, reading: { done, left }, embedding }) => (
           <>
             <p class="choices">
               <a href={href('notes')}>{t('{n} {note|notes}', { n: notes })}</a>
@@ -37,9 +37,7 @@ export function Summary({ user, overview: { notes, vaults, model } }: Reader) {
                 {done > 0 && <progress aria-hidden value={done} max={done + left} />}
               </p>
             )}
-            {unindexed > 0 && (
-              <p class="faint">{t('Search by meaning has {n} {note|notes} left to read.', { n: unindexed })}</p>
-            )}
+            {embedding && <p class="faint">{t('Search by meaning has not read every note yet.')}</p>}
           </>
         )}
       </Await>

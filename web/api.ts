@@ -6,7 +6,7 @@ export type { Answer, Input, Item } from '../workers/client/client.ts';
 
 const BEAT_MS = 2000;
 /** Not all is in the database: the model's server may have come back. */
-const STALEST_MS = 15_000;
+const STALEST_MS = 30_000;
 
 export const session = cell<Answer<'get', '/v1/session'> | undefined>(undefined);
 /** Why nothing can be read just now. */

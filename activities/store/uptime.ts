@@ -27,7 +27,11 @@ export async function openSpan(db: Queryable, jobs: string[], scheduler: boolean
 
 /** False when its lease has run out: whatever held the process up, that time must not count. */
 export async function extendSpan(db: Queryable, id: number): Promise<boolean> {
-  return (await db.run(sql`UPDATE nightloom.uptime_spans SET seen_at = now() WHERE id = ${id} AND ${IS_LIVE}`)) > 0;
+  return (
+    (await db.run(
+      sql`UPDATE nightloom.uptime_spans SET beats = beats + 1, seen_at = now() WHERE id = ${id} AND ${IS_LIVE}`,
+    )) > 0
+  );
 }
 
 export async function endSpan(db: Queryable, id: number): Promise<void> {

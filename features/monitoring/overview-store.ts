@@ -48,9 +48,12 @@ export async function chunksRead(db: Queryable, workflowId: string): Promise<num
   return run && !run.finished_at ? run.processed : 0;
 }
 
-/** It moves with every transaction that writes, whoever runs it, and reads no table. */
+/** It moves with every transaction that writes, whoever runs it, but for the workers' own heartbeats. */
 export async function lastWrite(db: Queryable): Promise<string> {
-  return (await db.one<{ mark: string }>(sql`SELECT pg_current_snapshot()::text AS mark`)).mark;
+  const { mark } = await db.one<{ mark: string }>(sql`
+    SELECT ROW(pg_snapshot_xmax(now)::text::bigint - (SELECT coalesce(sum(beats), 0) FROM nightloom.uptime_spans),
+      ARRAY(SELECT pg_snapshot_xip(now)))::text AS mark FROM pg_current_snapshot() now`);
+  return mark;
 }
 
 export function countBuilt(db: Queryable, user: string) {

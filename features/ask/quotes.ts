@@ -43,13 +43,16 @@ type Coverage = (text: string) => number;
 
 export const quoteOf = ({ passage, start, end }: Sentence) => passage.text.slice(start, end);
 
-/** A question answers nothing, and an instruction is no evidence. */
+/** Its few words only say where it leads, as "Source" does. */
+const ONLY_A_LINK = /^[\s*_>-]*\[\S+(?: \S+)?\]\(\S*\)[\s*_.]*$/;
+
+/** A question or a bare link answers nothing, and an instruction is no evidence. */
 export function sentencesIn(passage: Passage): Sentence[] {
   const sentences: Sentence[] = [];
   let [asked, previous] = ['', undefined as Sentence | undefined];
   for (const { start, end, text, heading } of sentencesOf(passage.text)) {
     const isQuestion = /[?？]$/.test(text);
-    if (isQuestion || isInstruction(text)) {
+    if (isQuestion || isInstruction(text) || ONLY_A_LINK.test(passage.text.slice(start, end))) {
       [asked, previous] = [isQuestion ? text : '', undefined];
       continue;
     }

@@ -2,6 +2,7 @@ import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { checkAnswer } from '../../features/ask/checking.ts';
 import { isInstruction } from '../../features/ask/instructions.ts';
+import { sentencesIn } from '../../features/ask/quotes.ts';
 import { sentencesOf } from '../../platform/markdown/sentences.ts';
 
 const QUOTES = [
@@ -64,4 +65,10 @@ test('sentences are in order, apart and never blank', () => {
     }),
     { seed: 1 },
   );
+});
+
+test('a link by itself is no sentence to quote', () => {
+  const text = '[Source](https://example.com/a)\n\nA [tree](https://example.com/b) of hashes.';
+  const sentences = sentencesIn({ origin: { note: 'a' }, title: 'Merkle tree', text, behind: 0 });
+  expect(sentences.map((sentence) => sentence.text)).toEqual(['A tree of hashes.']);
 });

@@ -17,7 +17,7 @@ const USERS = Object.keys(WORDS);
 const EVERY_WORD = Object.values(WORDS).flat();
 const SECRETS = ['Hemlock', 'Wolfsbane'];
 /** These change whenever a job runs, whatever it finds. */
-const BOOKKEEPING = ['job_runs', 'job_states', 'wakeups', 'uptime_spans'];
+const BOOKKEEPING = ['job_runs', 'job_states', 'wakeups', 'uptime_spans', 'idle_users'];
 /** All that an `index_only` note may be in. */
 const INDEX = ['notes', 'note_parses', 'note_chunks', 'note_links', 'note_names', 'note_terms'];
 

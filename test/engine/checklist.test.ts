@@ -39,9 +39,10 @@ const textOf = (value) =>
       ? Object.values(value).map(textOf).join(' ')
       : String(value);
 
-/** The job, with `around` standing in for the `run` of one step. */
+/** The job, with `around` standing in for the `run` of one step, which then takes its items one by one. */
 function tampered(job, name, around) {
-  const wrap = (step) => (step.name === name ? { ...step, run: (item, context) => around(step, item, context) } : step);
+  const wrap = (step) =>
+    step.name === name ? { ...step, writePage: undefined, run: (item, context) => around(step, item, context) } : step;
   return {
     ...job,
     steps: job.steps.map(wrap),

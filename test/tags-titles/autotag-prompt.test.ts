@@ -165,3 +165,8 @@ test.for([
   const answer = defaultAnswer(answerFormat(autotagPrompt), autotagPrompt.render(input));
   expect(readAnswer(autotagPrompt, JSON.stringify(answer), input)).toEqual(expected);
 });
+
+test("an inline field's name is no keyword", () => {
+  const note = { title: null, text: 'up:: [[Tea]]\nKettles whistle.' };
+  expect(autotagPrompt.read({ keywords: ['up', 'Kettles'] }, note)).toEqual(['Kettles']);
+});

@@ -6,8 +6,11 @@ import { type OwedItem, type PageOptions, readPage, type Worklist } from './item
 
 /** A ranking is kept only if so many items follow its first page, and then so many at the most. */
 const [FEWEST_KEPT, MOST_KEPT] = [100, 10_000];
-/** While new work keeps coming, ranking takes about this share of a run's time, but holds that work up no longer than this. */
-const [RANKING_SHARE, LONGEST_FIRM_MS] = [0.05, 5 * SECOND];
+/**
+ * New work has a ranking made again. One of very many items is costly, and stands firm for a while: so long that ranking
+ * takes about this share of a run's time, and no longer than this.
+ */
+const [FEWEST_FIRM, RANKING_SHARE, LONGEST_FIRM_MS] = [5000, 0.05, 5 * SECOND];
 /** Work can come due by the clock alone. */
 const LONGEST_KEPT_MS = 10 * MINUTE;
 
@@ -38,7 +41,8 @@ export async function rankAndKeep(db: Database, list: Worklist, page: PageOption
   }));
   const kept = ranked.length >= page.limit + FEWEST_KEPT ? ranked : [];
   const rows = kept.map(({ nextReadyAt, ...item }, place) => ({ key: itemKey(item), place, item }));
-  const firmMs = Math.min(LONGEST_FIRM_MS, (performance.now() - startedAt) / RANKING_SHARE);
+  const firmMs =
+    kept.length < FEWEST_FIRM ? 0 : Math.min(LONGEST_FIRM_MS, (performance.now() - startedAt) / RANKING_SHARE);
   if (stale || rows.length > 0) {
     await db.transaction(async (tx) => {
       await lock(tx, `ranking:${list.runId}`);

@@ -99,6 +99,8 @@ test('one edit reads no more rows in a vault of ten times the size', async () =>
     await app.http('PUT', '/v1/jobs/link-suggestions/pause');
     await write({ 'Topic1.md': 'On Topic5 and Topic6, and common words.', 'Topic New.md': '[[Topik7]]' });
     await settle(app.services, { user });
+    // Else the plans would depend on whether autovacuum has come by.
+    await app.db.run(sql`ANALYZE`);
     const rows = await app.db.transaction(async (tx) => {
       const readSoFar = sql`SELECT sum(seq_tup_read + coalesce(idx_tup_fetch, 0))::int AS rows FROM pg_stat_xact_user_tables`;
       const before = await tx.one(readSoFar);
@@ -115,7 +117,6 @@ test('one edit reads no more rows in a vault of ten times the size', async () =>
     return rows;
   }
   const [small, large] = [await rowsReadAmong(60), await rowsReadAmong(600)];
-  console.log(small, large);
   expect(small).toBeGreaterThan(0);
   expect(large).toBeLessThan(1.2 * small);
 });

@@ -17,6 +17,8 @@ import { NETWORK_LIMIT_MS } from '../workflows/rules/time-limits.ts';
 
 const FIRST_WAIT_MS = 3 * SECOND;
 const LONGEST_WAIT_MS = 5 * MINUTE;
+/** Most faults pass soon, so the wait grows only after this many tries. */
+const QUICK_TRIES = 20;
 const LOOKS_BEFORE_RETIREMENT = 5;
 const SAMPLE = 'The kettle is on.';
 
@@ -58,8 +60,8 @@ function keepEncoder(services: Services, jobs: Job[], role: Role, say: Say, sign
       const reason = await withLoss(error.message);
       await recordAbsence(db, name, error.code, reason);
       if (reason !== said) say(reason);
-      tryAt =
-        performance.now() + backoffMs(Math.min(FIRST_WAIT_MS, settings.retryDelayMs), failures++, LONGEST_WAIT_MS);
+      const late = Math.max(0, failures++ - QUICK_TRIES);
+      tryAt = performance.now() + backoffMs(Math.min(FIRST_WAIT_MS, settings.retryDelayMs), late, LONGEST_WAIT_MS);
       [works, said] = [false, reason];
       return;
     }

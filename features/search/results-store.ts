@@ -44,11 +44,14 @@ export function inPeriod(user: string, { since, until, days }: Period): Sql {
   const within = (time: Sql) =>
     sql`(${time} >= ${since ?? '-infinity'}::timestamptz AND ${time} < ${until ?? 'infinity'}::timestamptz)`;
   const [made, edited] = [within(sql`n.created_at`), within(sql`n.updated_at`)];
-  const named = sql`n.id IN (SELECT note_id FROM nightloom.note_days WHERE user_id = ${user} AND ${within(sql`named_at`)})`;
+  // With EXISTS the planner may look up a few notes' days, where IN would have it read the whole period's.
+  const hasDay = (which: Sql) =>
+    sql`EXISTS (SELECT FROM nightloom.note_days WHERE note_id = n.id AND user_id = ${user} AND ${which})`;
+  const named = hasDay(within(sql`named_at`));
   if (!days) return sql`(${made} OR ${edited} OR ${named})`;
-  const onRecord = sql`n.id IN (
-    SELECT note_id FROM nightloom.note_days WHERE user_id = ${user} AND isfinite(day)
-      AND day >= ${days.since ?? '-infinity'}::date AND day < ${days.until ?? 'infinity'}::date)`;
+  const onRecord = hasDay(
+    sql`isfinite(day) AND day >= ${days.since ?? '-infinity'}::date AND day < ${days.until ?? 'infinity'}::date`,
+  );
   const madeIsOnRecord = sql`EXISTS (
     SELECT FROM nightloom.note_days d, CAST(n.created_at AT TIME ZONE 'UTC' AS date) utc
     WHERE d.note_id = n.id AND d.first AND d.created_at = n.created_at AND d.day BETWEEN utc - 1 AND utc + 1 OFFSET 0)`;

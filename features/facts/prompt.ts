@@ -10,10 +10,6 @@ const EXAMPLES = [
   ['The fee is $20.', 'The fee is $25.', 'update'],
   ['Ivo works at Norda.', 'Ivo left Norda.', 'update'],
   ["Ivo's bike is red.", 'Ivo replaced his bike lock.', 'separate'],
-  ['Ivo walks to school.', 'Ivo now takes the tram to school.', 'update'],
-  ['阿杰喜欢打牌。', '阿杰不再打牌了。', 'update'],
-  ['阿杰会弹琴。', '阿杰会画画。', 'separate'],
-  ['阿杰有一台旧相机。', '阿杰把旧相机卖了。', 'update'],
 ] as const;
 
 // A small model needs the examples. They stand in the instructions, which the server reads once for all calls.

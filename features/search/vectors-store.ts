@@ -90,7 +90,7 @@ export interface EmbeddedQuery {
 
 /** The cosine of a row `v` of vectors and the query's. Both have length 1, so no extension is needed. */
 export const cosineWith = (vector: number[]): Sql => sql`(
-  SELECT sum(product)::float8 FROM (SELECT unnest(v.embedding) * unnest(${vector}::real[]) AS product) products)`;
+  SELECT sum(product)::float8 FROM (SELECT unnest(v.embedding) * unnest(${vector}::float8[]) AS product) products)`;
 
 /** The nearest notes among those of one model's vectors that meet a condition, each by its nearest chunk. Cosines that round alike tie. */
 const nearest = ({ model, vector }: EmbeddedQuery, condition: Sql) => sql`

@@ -29,6 +29,14 @@ describe('with one model', () => {
     sent(app);
   });
 
+  test("a model's vanishingly small numbers fail no search", async () => {
+    const user = searcher(app, 'tiny');
+    app.ollama.scriptEmbedding(({ input }) => input.map(() => [1, 1e-33, -1e-40]));
+    await user.put('garage', 'Red car.');
+    await app.run('search-index');
+    expect(await user.search('automobile')).toMatchObject({ items: [{ key: 'garage' }] });
+  });
+
   test("meaning finds what keywords cannot, within the user's own notes and the filter", async () => {
     const user = searcher(app, 'mei');
     await app.write('ana', { theirs: 'Red car.' });

@@ -57,8 +57,10 @@ export async function migrate(db: Database, folder: string): Promise<void> {
   const migrations = await readMigrations(folder);
   await db.unhurried.transaction(async (tx) => {
     await lock(tx, 'migrate');
+    // IF NOT EXISTS would go by this connection's cache, which an advisory lock does not refresh. Reading the table does.
+    if (!(await tx.first(sql`SELECT FROM pg_namespace WHERE nspname = 'nightloom'`)))
+      await tx.run(sql`CREATE SCHEMA nightloom`);
     await tx.run(sql`
-      CREATE SCHEMA IF NOT EXISTS nightloom;
       CREATE TABLE IF NOT EXISTS nightloom.migrations (
         id serial PRIMARY KEY, name varchar(255) NOT NULL, run_on timestamp NOT NULL
       )`);

@@ -2,6 +2,7 @@ import { existsSync, readdirSync, readFileSync, renameSync, rmSync, symlinkSync,
 import { join } from 'node:path';
 import { beforeAll, describe, expect, test } from 'vitest';
 import { dailyReview } from '../../features/digests/daily-review-job.ts';
+import { holdFolder } from '../../features/digests/files/files-store.ts';
 import { digestFiles } from '../../features/digests/files/job.ts';
 import { chooseDigestFolder } from '../../features/digests/operations.ts';
 import { dailySummary, weeklySummary } from '../../features/digests/summaries-job.ts';
@@ -161,17 +162,17 @@ describe('the digest folder', () => {
   });
 
   test('a dry run names the file that would be removed, and leaves it', async () => {
-    // A job that writes wake would remove the file by itself.
-    const shared = app;
-    whenFinished(() => (app = shared));
-    app = await startNightloom({ jobs: [dailyReview, { ...digestFiles, triggers: {} }], scheduler: false });
     const user = await exported();
-    await app.db.run(
-      sql`SELECT nightloom.withdraw_digests(ARRAY(SELECT id FROM nightloom.notes WHERE user_id = ${user.id}))`,
-    );
-    const { steps } = await previewJob(app.services, 'digest-files', { user: user.id });
-    expect(steps[0].changes).toEqual([{ user: user.id, change: `Remove ${user.file}.` }]);
-    expect(user.read()).toContain('Redis');
+    // The withdrawal wakes the job, which waits while the folder is held.
+    await app.db.transaction(async (tx) => {
+      await holdFolder(tx, user.id);
+      await app.db.run(
+        sql`SELECT nightloom.withdraw_digests(ARRAY(SELECT id FROM nightloom.notes WHERE user_id = ${user.id}))`,
+      );
+      const { steps } = await previewJob(app.services, 'digest-files', { user: user.id });
+      expect(steps[0].changes).toEqual([{ user: user.id, change: `Remove ${user.file}.` }]);
+      expect(user.read()).toContain('Redis');
+    });
   });
 
   test('an edited file is neither replaced nor removed', async () => {

@@ -198,6 +198,6 @@ describe('the graph', () => {
 
     app.ollama.models.push('qwen3.5:0.8b');
     await built(app, 1);
-    expect(await app.told()).toEqual([RECOVERED]);
+    await expect.poll(app.told).toEqual([RECOVERED]);
   });
 });

@@ -1,5 +1,6 @@
 import { activityInfo } from '@temporalio/activity';
 import { drainOutbox } from '../../platform/db/change-log.ts';
+import type { Queryable } from '../../platform/db/database.ts';
 import { findUser } from '../../platform/db/users.ts';
 import { hearAppends } from '../../platform/db/wakeups.ts';
 import { storable } from '../../platform/markdown/limits.ts';
@@ -44,6 +45,9 @@ export function sweepActivities(services: Services, job: Job, { ticks }: { ticks
   const servesListener = services.jobs.some(
     ({ name, triggers }) => triggers.write && (settings.jobs?.includes(name) ?? true),
   );
+  const open = (tx: Queryable, run: Omit<Parameters<typeof openRun>[1], 'job' | 'workflow_id' | 'execution'>) =>
+    openRun(tx, { ...run, job: job.name, workflow_id: workflowId(), execution: execution() });
+
   const activities: SweepActivities = {
     async handOver({ workflowId, scheduledAt = Date.now() }) {
       if (!ticks) return null;
@@ -73,15 +77,7 @@ export function sweepActivities(services: Services, job: Job, { ticks }: { ticks
       const run = await db.transaction(async (tx) => {
         const begun = await findRun(tx, { key });
         if (begun) return begun;
-        const opened = await openRun(tx, {
-          key,
-          job: job.name,
-          user,
-          workflow_id: workflowId(),
-          execution: execution(),
-          triggers,
-          since,
-        });
+        const opened = await open(tx, { key, user, triggers, since });
         const sentBefore = unwokenAt === null ? null : new Date(unwokenAt - CLOCK_SKEW_MS);
         if (job.triggers.append && user === null)
           await addCounts(tx, opened.id, { rescued: await hearAppends(tx, job.name, sentBefore) });
@@ -124,15 +120,7 @@ export function sweepActivities(services: Services, job: Job, { ticks }: { ticks
     if (isOutage(error)) throw error;
     const [triggers, user] = [request.triggers, request.user ?? null];
     const halt = { outcome: 'failed', code: codeOf(error) ?? 'error' } as const;
-    const { id } = await openRun(db, {
-      key,
-      job: job.name,
-      user,
-      workflow_id: workflowId(),
-      execution: execution(),
-      triggers,
-      since: null,
-    });
+    const { id } = await open(db, { key, user, triggers, since: null });
     await explainRun(db, id, halt.code, storable(messageOf(error)));
     return endRun(services, job, job.steps, { runId: id, halt, setbacks });
   }

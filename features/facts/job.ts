@@ -47,7 +47,8 @@ async function compare(user: string, origin: string, { db, settings, services, s
 
   const seekers = owed.flatMap((later) => {
     const wording = readWording(later.quote, user, later.topic);
-    return wording ? { ...later, wording, sought: keysOf(wording).sought } : [];
+    const sought = wording ? keysOf(wording).sought : [];
+    return wording && sought.length > 0 ? { ...later, wording, sought } : [];
   });
   const nominees: Nominee[] = [];
   for (let at = 0; at < seekers.length; at += SEEKERS_AT_ONCE) {

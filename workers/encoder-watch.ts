@@ -3,7 +3,7 @@ import type { Services } from '../activities/services.ts';
 import { isLeftDeferred } from '../activities/store/runs.ts';
 import { formatBytes } from '../models/downloads.ts';
 import { embedModelOf, forgetRetirement, retireEmbedModel } from '../models/embed-model-store.ts';
-import { ENCODERS, isBuiltIn, ROLES, type Role } from '../models/encoders/catalogue.ts';
+import { ENCODERS, isBuiltIn, type Role } from '../models/encoders/catalogue.ts';
 import { installedRuntime } from '../models/encoders/files.ts';
 import { RUNTIME_BYTES, RUNTIME_LABEL } from '../models/encoders/runtime.ts';
 import { ModelUnavailable } from '../models/errors.ts';
@@ -112,16 +112,16 @@ function watchKeptModel(services: Services, jobs: Job[], say: Say) {
   };
 }
 
-/** Brings the built-in encoders in the background, says what is missing, and wakes the work that waited for them. */
-export function watchEncoders(services: Services, jobs: Job[], say: Say): { stop(): Promise<void> } {
+/** Brings these built-in encoders in the background, says what is missing, and wakes the work that waited for them. */
+export function watchEncoders(services: Services, jobs: Job[], roles: Role[], say: Say): { stop(): Promise<void> } {
   const { db, settings, log } = services;
   const stopping = new AbortController();
-  const keepers = ROLES.map((role) => keepEncoder(services, jobs, role, say, stopping.signal));
+  const keepers = roles.map((role) => keepEncoder(services, jobs, role, say, stopping.signal));
   async function keepAll() {
     if (!settings.encoders)
       return clearAbsences(
         db,
-        ROLES.map((role) => ENCODERS[role].name),
+        roles.map((role) => ENCODERS[role].name),
       ).then(() => null);
     for (const keep of keepers) await keep();
     return modelWatchIntervalMs(settings);

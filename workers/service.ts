@@ -3,6 +3,7 @@ import type { Services } from '../activities/services.ts';
 import { registerJobs } from '../activities/store/job-states.ts';
 import { timetableOf } from '../activities/timetable.ts';
 import { removeAbandonedCopies } from '../features/graph/index.ts';
+import { ROLES } from '../models/encoders/catalogue.ts';
 import { oweLostWakeups } from '../platform/db/wakeups.ts';
 import { type Loop, startLoop } from '../platform/loop.ts';
 import { jobQueue, MODEL_QUEUE } from '../workflows/contract.ts';
@@ -104,7 +105,9 @@ export async function startService(
     }),
   ];
   if (workers.queues.includes(MODEL_QUEUE)) parts.push(watchModel(services, jobs, supply?.sayTheRest ?? say));
-  if (role === 'all' || polled.length > 0) parts.push(watchEncoders(services, jobs, say));
+  // Only the process that answers searches reranks.
+  if (role === 'all') parts.push(watchEncoders(services, jobs, ROLES, say));
+  else if (polled.length > 0) parts.push(watchEncoders(services, jobs, ['embedder'], say));
   if (scheduler) parts.push(...startupRuns(services, jobs));
   if (role === 'all') {
     const refill = startLoop(services.log, 'refilling of Temporal', refillTemporal, CLAIM_CHECK_MS);

@@ -7,7 +7,7 @@ import { join } from 'node:path';
 import type { TestProject } from 'vitest/node';
 import { packagePath } from '../../platform/package-root.ts';
 import { messageOf } from '../../platform/problem.ts';
-import { startPostgres } from '../../workers/servers/postgres.ts';
+import { type EngineName, startPostgres } from '../../workers/servers/postgres.ts';
 import { temporalProgram } from '../../workers/servers/temporal-program.ts';
 import { temporalPool } from './temporal-pool.ts';
 
@@ -21,7 +21,7 @@ declare module 'vitest' {
 /** The tests share their servers. Each starts when a test first asks, so pure tests pay nothing. */
 export default async function setup(project: TestProject) {
   const home = await mkdtemp(join(tmpdir(), 'nightloom-tests-'));
-  const options = { home, say: console.error, disposable: true };
+  const options = { home, say: console.error, disposable: true, engine: process.env.TEST_ENGINE as EngineName };
   const temporals = temporalPool(home);
   const running: { stop(): Promise<unknown> }[] = [temporals];
 
@@ -34,7 +34,13 @@ export default async function setup(project: TestProject) {
     async template() {
       const { openDatabase } = await import('../../platform/db/database.ts');
       const { migrate } = await import('../../platform/db/migrate.ts');
-      const { url } = await get('postgres');
+      const { url, engine, stop } = await get('postgres');
+      if (engine === 'pglite') {
+        const db = openDatabase(url);
+        await migrate(db, packagePath('platform/db/migrations')).finally(db.close);
+        await stop();
+        return { folder: join(home, 'pglite') };
+      }
       const admin = openDatabase(url, 1);
       await admin.pool.query('CREATE DATABASE migrated').finally(admin.close);
       const db = openDatabase(url.replace('/postgres?', '/migrated?'));

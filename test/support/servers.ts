@@ -1,12 +1,11 @@
 import { randomUUID } from 'node:crypto';
 import { mkdtempSync, realpathSync } from 'node:fs';
-import { rm } from 'node:fs/promises';
+import { cp, rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { inject, onTestFinished } from 'vitest';
 import { type Database, openDatabase } from '../../platform/db/database.ts';
-import { packagePath } from '../../platform/package-root.ts';
 import { messageOf } from '../../platform/problem.ts';
 
 export { freePort } from '../../workers/servers/ports.ts';
@@ -84,12 +83,11 @@ function connect(url: string): { url: string; db: Database } {
 /** PGlite has a single database, so each test gets a server. */
 async function privatePglite(migrated: boolean) {
   const { startPostgres } = await import('../../workers/servers/postgres.ts');
-  const { migrate } = await import('../../platform/db/migrate.ts');
-  const server = await startPostgres({ home: tempFolder(), say: () => {}, engine: 'pglite' });
+  const home = tempFolder();
+  if (migrated) await cp((await shared('template')).folder, join(home, 'pglite'), { recursive: true });
+  const server = await startPostgres({ home, say: () => {}, engine: 'pglite' });
   whenFinished(server.stop);
-  const connection = connect(server.url);
-  if (migrated) await migrate(connection.db, packagePath('platform/db/migrations'));
-  return connection;
+  return connect(server.url);
 }
 
 let admin: Database;

@@ -105,8 +105,14 @@ export async function supervise(place: Place, launch: Launch): Promise<Supervise
     await writeWhole(recordPath(place), JSON.stringify({ server, owner: ownMark(), home: await folderIdentity(home) }));
     child.stdin?.on('error', () => {}).end('\n');
 
-    for (let poll = 0; poll < READY.polls && child.exitCode === null && !child.signalCode; poll++) {
-      if (await launch.isReady(await output())) return launch.ready?.();
+    const isRunning = () => child.exitCode === null && !child.signalCode;
+    for (let poll = 0; poll < READY.polls && isRunning(); poll++) {
+      try {
+        if (await launch.isReady(await output())) return await launch.ready?.();
+      } catch (error) {
+        // A server may say that it is ready and then end, as when a port was taken. Only its log names the cause.
+        if (isRunning()) throw error;
+      }
       await sleep(READY.pollMs, undefined, stopping);
     }
     throw new Problem(

@@ -4,13 +4,14 @@ import { existsSync } from 'node:fs';
 import { rm, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { Client, Connection, WorkflowNotFoundError } from '@temporalio/client';
+import { msToTs } from '@temporalio/common';
 import { z } from 'zod';
 import { messageOf, Problem } from '../../platform/problem.ts';
 import { privateFolder, readIfPresent, readRecord, writeWhole } from '../../platform/system/private-files.ts';
 import { WORKFLOW_QUEUE } from '../../workflows/contract.ts';
 import { ensureHome } from '../home.ts';
 import { freePort, LOOPBACK } from './ports.ts';
-import { complaintOf, runProgram, type Say } from './programs.ts';
+import type { Say } from './programs.ts';
 import { clearLeftover, type Launch, type Place, type Supervised, supervise } from './supervisor.ts';
 import { temporalProgram } from './temporal-program.ts';
 import { newSealKey } from './temporal-seal.ts';
@@ -33,6 +34,7 @@ const DISPOSABLE_CONFIG = {
 /** Memory for CPU: Go collects garbage a third as often. */
 const DISPOSABLE_ENV = { GOGC: '300' };
 const RETENTION = '72h';
+const CONNECT_TIMEOUT = '30s';
 const PORT_ATTEMPTS = 3;
 
 const port = z.int().min(1).max(65535);
@@ -81,14 +83,11 @@ function launchOf(program: string, folder: string, ports: Ports, options: Tempor
   };
 }
 
-async function setRetention({ command, options }: Launch, address: string, namespace: string): Promise<void> {
-  const args = ['operator', 'namespace', 'update', `--address=${address}`, `--namespace=${namespace}`];
-  await runProgram(command, [...args, `--retention=${RETENTION}`], { ...options, timeout: 60_000 }).catch((cause) => {
-    throw new Problem(
-      'unavailable',
-      `Temporal could not set up the namespace ${namespace}:\n${complaintOf(cause)}\nCheck TEMPORAL_NAMESPACE.`,
-      { cause },
-    );
+async function setRetention({ workflowService, options: { namespace } }: Client): Promise<void> {
+  const config = { workflowExecutionRetentionTtl: msToTs(RETENTION) };
+  await workflowService.updateNamespace({ namespace, config }).catch((cause) => {
+    const what = `Temporal could not set up the namespace ${namespace}:\n${messageOf(cause)}`;
+    throw new Problem('unavailable', `${what}\nCheck TEMPORAL_NAMESPACE.`, { cause });
   });
 }
 
@@ -96,27 +95,21 @@ async function setRetention({ command, options }: Launch, address: string, names
  * Workers take no input from before the key, so Nightloom's open workflows end, and jobs find their work again. Only
  * the histories that hold users' ids are deleted. Schedules stay, and so does all that other programs run here.
  */
-async function retireUnsealed(address: string, namespace: string): Promise<void> {
-  const connection = await Connection.connect({ address });
-  const { workflow, workflowService } = new Client({ connection, namespace });
+async function retireUnsealed({ workflow, workflowService, options: { namespace } }: Client): Promise<void> {
   const reason = 'Nightloom has made a new key';
   const own = `TaskQueue="${WORKFLOW_QUEUE}"`;
   const namesUsers = 'WorkflowType IN ("sweep", "review", "backfill", "graphEvolve")';
-  try {
-    for await (const { workflowId } of workflow.list({ query: `${own} AND ExecutionStatus="Running"` })) {
-      await workflow
-        .getHandle(workflowId)
-        .terminate(reason)
-        .catch((error) => {
-          if (!(error instanceof WorkflowNotFoundError)) throw error;
-        });
-    }
-    const visibilityQuery = `${own} AND ${namesUsers} AND StartTime <= "${new Date().toISOString()}"`;
-    const batch = { namespace, jobId: randomUUID(), reason, visibilityQuery, deletionOperation: {} };
-    await workflowService.startBatchOperation(batch);
-  } finally {
-    await connection.close();
+  for await (const { workflowId } of workflow.list({ query: `${own} AND ExecutionStatus="Running"` })) {
+    await workflow
+      .getHandle(workflowId)
+      .terminate(reason)
+      .catch((error) => {
+        if (!(error instanceof WorkflowNotFoundError)) throw error;
+      });
   }
+  const visibilityQuery = `${own} AND ${namesUsers} AND StartTime <= "${new Date().toISOString()}"`;
+  const batch = { namespace, jobId: randomUUID(), reason, visibilityQuery, deletionOperation: {} };
+  await workflowService.startBatchOperation(batch);
 }
 
 export async function startTemporal(options: TemporalOptions): Promise<EmbeddedTemporal> {
@@ -147,12 +140,17 @@ export async function startTemporal(options: TemporalOptions): Promise<EmbeddedT
   for (let attempt = 1; ; attempt++) {
     const ports = { grpc: await freePort(preferred.grpc), ui: await freePort(preferred.ui) };
     const address = `${LOOPBACK}:${ports.grpc}`;
-    const launch = launchOf(program, folder, ports, options);
 
     async function ready(): Promise<void> {
       await writeWhole(portsPath, JSON.stringify(ports));
-      await setRetention(launch, address, namespace);
-      if (!storedKey && !empty) await retireUnsealed(address, namespace);
+      const connection = await Connection.connect({ address, connectTimeout: CONNECT_TIMEOUT });
+      try {
+        const client = new Client({ connection, namespace });
+        await setRetention(client);
+        if (!storedKey && !empty) await retireUnsealed(client);
+      } finally {
+        await connection.close();
+      }
       await writeWhole(keyPath, key);
       storedKey = key;
       await rm(unfinished, { force: true });
@@ -160,7 +158,7 @@ export async function startTemporal(options: TemporalOptions): Promise<EmbeddedT
     }
 
     try {
-      const server = await supervise(place, { ...launch, prepare, ready });
+      const server = await supervise(place, { ...launchOf(program, folder, ports, options), prepare, ready });
       return Object.assign(server, { address, uiUrl: `http://${LOOPBACK}:${ports.ui}`, key, events });
     } catch (error) {
       // A port that was free a moment ago may be taken by now.

@@ -1,4 +1,4 @@
-import { mkdirSync, rmSync } from 'node:fs';
+import { mkdirSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { supervise } from '../../../workers/servers/supervisor.ts';
@@ -44,4 +44,24 @@ test.each(['run', 'logs'])('a server comes back although %s/ was deleted', async
   process.kill(server.pid, 'SIGKILL');
   await until('it is back', () => said.includes('Temporal is back.'));
   expect(isRunning(server.pid)).toBe(true);
+});
+
+test('a server that ends just after it said that it was ready is quoted, and not the set-up that missed it', async () => {
+  const home = tempFolder();
+  const launch = {
+    command: '/bin/sh',
+    args: ['-c', 'echo ready && until [ -e go ]; do sleep 0.05; done; echo "bind: address already in use"'],
+    options: { cwd: home, env: { PATH: process.env.PATH } },
+    exited() {
+      ended = true;
+    },
+    isReady: (output) => output.includes('ready'),
+    async ready() {
+      writeFileSync(join(home, 'go'), '');
+      await until('it has ended', () => ended);
+      throw new Error('connection refused');
+    },
+  };
+  let ended = false;
+  await expect(supervise({ home, name: 'Temporal', say() {} }, launch)).rejects.toThrow(/address already in use/);
 });

@@ -2,7 +2,7 @@ import { createHash } from 'node:crypto';
 import { createReadStream, createWriteStream } from 'node:fs';
 import { mkdir, readdir, rename, rm, stat, statfs } from 'node:fs/promises';
 import { basename, dirname, join } from 'node:path';
-import { pipeline } from 'node:stream/promises';
+import { finished, pipeline } from 'node:stream/promises';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { EnvHttpProxyAgent, fetch } from 'undici';
 import { z } from 'zod';
@@ -18,8 +18,8 @@ const SILENCE_LIMIT_MS = 2 * MINUTE;
 const REPORT_EVERY_MS = SECOND / 2;
 /** The database may share the disk. */
 const SPARE_BYTES = 200e6;
-/** Each read waits for a turn of the event loop, and in a busy service thousands of turns take a minute. */
-const HASHED_AT_ONCE = 4 * 2 ** 20;
+/** Each read or write waits for a turn of the event loop, and in a busy service thousands of turns take a minute. */
+const BYTES_AT_ONCE = 4 * 2 ** 20;
 
 type DownloadSettings = Pick<Settings, 'downloads' | 'hubUrl' | 'modelCache'>;
 
@@ -46,7 +46,7 @@ const sizeOf = async (path: string) => (await stat(path).catch(() => undefined))
 
 export async function sha256Of(path: string): Promise<string> {
   const hash = createHash('sha256');
-  for await (const part of createReadStream(path, { highWaterMark: HASHED_AT_ONCE })) hash.update(part);
+  for await (const part of createReadStream(path, { highWaterMark: BYTES_AT_ONCE })) hash.update(part);
   return hash.digest('hex');
 }
 
@@ -109,7 +109,7 @@ async function fetchRest(file: PinnedFile, signal: AbortSignal, onBytes: (had: n
     // A login page must not replace what was fetched so far, nor another file be fetched whole at every try.
     const bytes = had + Number(given.get('content-length') ?? file.bytes - had);
     if (bytes !== file.bytes) throw new Error(`${basename(file.path)} has ${bytes} bytes there, and not ${file.bytes}`);
-    const target = createWriteStream(partOf(file), { flags: had > 0 ? 'a' : 'w' });
+    const target = createWriteStream(partOf(file), { flags: had > 0 ? 'a' : 'w', highWaterMark: BYTES_AT_ONCE });
     async function* counted(parts: AsyncIterable<Uint8Array>) {
       for await (const part of parts) {
         yield part;
@@ -118,7 +118,8 @@ async function fetchRest(file: PinnedFile, signal: AbortSignal, onBytes: (had: n
         await onBytes(had);
       }
     }
-    await pipeline(counted(body), target);
+    // What has come is written even if the rest never does.
+    await pipeline(counted(body), target, { end: false }).finally(() => finished(target.end()));
   } finally {
     await dispatcher.destroy();
   }

@@ -19,7 +19,7 @@ export function followDownloads({ settings, log }: Services): Loop {
   let shown = { label: '', show: progress('', '') };
   return startLoop(log, 'display of downloads', async () => {
     const downloads = await listDownloads(settings);
-    const label = `Fetching ${downloads.map((each) => each.label).join(' and ')}`;
+    const label = `Fetching ${downloads.map((each) => each.label.replace(/^The /, 'the ')).join(' and ')}`;
     if (label !== shown.label) shown = { label, show: progress(label, 'MB') };
     const megabytes = (field: 'doneBytes' | 'totalBytes') =>
       Math.round(downloads.reduce((total, each) => total + each[field], 0) / 1e6);

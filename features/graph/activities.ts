@@ -18,6 +18,7 @@ import { changedNotes, recordSettled, unsettle } from './changes-store.ts';
 import { extractorOf, graphRecipe } from './extraction/step.ts';
 import { forgetMarks, pruneExtractions } from './extraction/store.ts';
 import { nextGraphifyRun } from './graphify/activity.ts';
+import { dropStaleSummaries } from './identity/summarised-store.ts';
 import { isPublished, publish } from './publish.ts';
 import { ensureGraphState, readGraphState, recordBuild, recordChunksOwed } from './states-store.ts';
 
@@ -122,7 +123,8 @@ export function graphActivities(services: Services, job: Job): GraphActivities {
             error: end.halt?.code === SWITCHED_OFF ? null : reason,
             chunksOwed: (held || backlog)?.items ?? null,
           });
-          await pruneExtractions(tx, run.user);
+          // Nothing shows what plain edits leave behind, so it waits for the daily clean-up.
+          await (changed ? dropStaleSummaries : pruneExtractions)(tx, run.user);
           late = !end.halt && backlog?.retries === 0;
         },
       });

@@ -10,7 +10,7 @@ import { readGrouping, saveGrouping } from './communities-store.ts';
 import { readChunk } from './extraction/reading.ts';
 import { factsOf } from './facts.ts';
 import { mentionsOf } from './identity/mentions.ts';
-import { resolveEntities } from './identity/resolution-store.ts';
+import { resolveEntities, resolvingAfter } from './identity/resolution-store.ts';
 import { type NamedChunk, saveNames, unnamedChunks } from './names/store.ts';
 import {
   dropIneligibleShares,
@@ -54,13 +54,8 @@ async function nameChunks(db: Queryable, user: string, changed: Changed): Promis
   return true;
 }
 
-/** True when time ran out. Each note's share is replaced whole, so the graph is consistent even then. */
-async function publishShares(tx: Queryable, user: string, changed: Changed, asksAll: boolean): Promise<boolean> {
-  await lock(tx, `graph:${user}`);
-  await giveWay(tx);
-  if (!changed) await dropIneligibleShares(tx, user);
-  const stale = await listStaleNotes(tx, user, changed);
-  if (changed && stale.length === 0) return false;
+/** Takes notes off the list and publishes them, for one slice of time. */
+async function replaceSome(tx: Queryable, user: string, stale: StaleNote[], asksAll: boolean): Promise<void> {
   for (const until = performance.now() + SLICE_MS; stale.length > 0 && performance.now() < until; ) {
     const page = new Map(takePage(stale).map((note) => [note.id, note.fingerprint]));
     const shares = (await readMaterial(tx, [...page.keys()], asksAll)).map((read) => {
@@ -76,7 +71,18 @@ async function publishShares(tx: Queryable, user: string, changed: Changed, asks
     });
     await replaceShares(tx, user, shares);
   }
-  await resolveEntities(tx, user);
+}
+
+/** True when time ran out. Each note's share is replaced whole, so the graph is consistent even then. */
+async function publishShares(tx: Queryable, user: string, changed: Changed, asksAll: boolean): Promise<boolean> {
+  await lock(tx, `graph:${user}`);
+  await giveWay(tx);
+  if (!changed) await dropIneligibleShares(tx, user);
+  const stale = await listStaleNotes(tx, user, changed);
+  if (changed && stale.length === 0) return false;
+  const replace = () => replaceSome(tx, user, stale, asksAll);
+  if (changed) await resolvingAfter(tx, user, changed, replace);
+  else await replace().then(() => resolveEntities(tx, user));
   if (changed || stale.length === 0) await syncLinks(tx, user, changed);
   return stale.length > 0;
 }

@@ -62,5 +62,6 @@ export function countBuilt(db: Queryable, user: string) {
       (SELECT count(*) FROM nightloom.tags WHERE user_id = ${user} AND emptied_at IS NULL) AS tags,
       (SELECT count(*) FROM nightloom.entities WHERE user_id = ${user} AND NOT hidden
         AND id IN (SELECT entity_id FROM nightloom.entity_mentions WHERE user_id = ${user} AND telling)) AS entities,
-      (SELECT count(DISTINCT chunk_hash) FROM nightloom.extractions WHERE user_id = ${user}) AS read`);
+      (SELECT count(DISTINCT chunk_hash) FROM nightloom.extractions WHERE user_id = ${user}
+        AND chunk_hash IN (SELECT hash FROM nightloom.note_chunks WHERE user_id = ${user})) AS read`);
 }

@@ -1,5 +1,7 @@
 import { beforeAll, expect, test } from 'vitest';
+import { resolveEntities } from '../../features/graph/index.ts';
 import { sql } from '../../platform/db/database.ts';
+import { randomOf } from '../../scripts/drill/random.ts';
 import { sentences, startGraphs } from '../support/graphs.ts';
 import { randomChanges } from '../support/random-changes.ts';
 import { until } from '../support/servers.ts';
@@ -34,4 +36,38 @@ test('an edit has only its note and the links to it read, and a request all', as
   await settled('ann');
   expect(sentences(await app.graph('ann'), 'link')).toEqual(['a links_to b']);
   expect(sentences(await app.build('ann'), 'link')).toEqual(['a links_to b', 'far links_to b2']);
+});
+
+test('after an edit, resolving all entities again changes none, nor which of them get a summary', async () => {
+  const random = randomOf(1, 'entities');
+  const crowd = Array.from({ length: 50 }, (_, n) => `Bo${'bdfgklmnpr'[n % 10]}${'aeiou'[Math.floor(n / 10)]}ta`);
+  const says = (...names) => names.map((name) => `We spoke of ${name} today.`).join(' ');
+  const everyone = `${says(...crowd.slice(0, 25))}\n\n# More\n\n${says(...crowd.slice(25))}`;
+  await app.build('bo', {
+    '1.md': everyone,
+    '2.md': `Again. ${everyone}`,
+    '3.md': says('Zorbs', 'Quill', 'WHO'),
+    '4.md': 'Text',
+  });
+  const entities = () =>
+    app.db.rows(sql`
+      SELECT e.*, ARRAY(SELECT note_id || node FROM nightloom.entity_mentions WHERE entity_id = e.id ORDER BY 1) AS mentions
+      FROM nightloom.entities e WHERE user_id = 'bo' ORDER BY id`);
+  expect((await entities()).filter(({ summary_input }) => summary_input)).toHaveLength(50);
+
+  const edits = [
+    ...[says('Quill'), says('Zorb'), says('Quill'), says('the World Health Organization (WHO)'), 'Text'].map(
+      (body) => ({ '4.md': body }),
+    ),
+    { '4.md': says('Quill'), '1.md': `${everyone} ${says('Quill')}` },
+    { '4.md': 'Text', '1.md': everyone },
+    ...[1, 2, 3].map(() => ({ '4.md': says(random.pick(crowd), random.pick(['Zorb', 'Quills', 'Quill'])) })),
+  ];
+  for (const edit of edits) {
+    await app.write('bo', edit);
+    await settled('bo');
+    const followed = await entities();
+    await app.db.transaction((tx) => resolveEntities(tx, 'bo'));
+    expect(followed, JSON.stringify(edit['4.md'])).toEqual(await entities());
+  }
 });

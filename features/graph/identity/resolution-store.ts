@@ -1,9 +1,7 @@
-import { type Queryable, raw, sql, table } from '../../../platform/db/database.ts';
+import { type Queryable, raw, type Sql, sql, table } from '../../../platform/db/database.ts';
 import type { Mention } from './mentions.ts';
 import { type Claim, type Correction, resolve } from './resolution.ts';
-
-/** A user's so many most mentioned entities get a summary, if so many notes mention them. */
-const [SUMMARISED, FEWEST_NOTES] = [50, 2];
+import { chooseSummarised, dropStaleSummaries } from './summarised-store.ts';
 
 const MENTION_COLUMNS = `note_id bigint, node text, label text, kind text, quote text, role text, telling bool,
   singular text, expansion text, traits jsonb`;
@@ -45,22 +43,13 @@ function readCorrections(tx: Queryable, user: string): Promise<Correction[]> {
     FROM nightloom.entity_corrections c WHERE user_id = ${user} ORDER BY id`);
 }
 
-function chooseSummarised(tx: Queryable, user: string) {
-  return tx.run(sql`
-    WITH chosen AS MATERIALIZED (
-      SELECT entity_id AS id FROM nightloom.entity_mentions WHERE user_id = ${user} AND (telling OR role = 'title')
-      GROUP BY 1 HAVING count(DISTINCT note_id) >= ${FEWEST_NOTES} AND bool_or(telling)
-        AND NOT (SELECT hidden FROM nightloom.entities WHERE id = entity_id)
-      ORDER BY count(DISTINCT note_id) DESC, 1 LIMIT ${SUMMARISED}
-    ), inputs AS MATERIALIZED (
-      SELECT id, CASE WHEN id IN (TABLE chosen) THEN (
-        SELECT md5(string_agg(hash, '' ORDER BY hash)) FROM nightloom.entity_mentions m,
-          LATERAL (SELECT body_hash || md5(m.label) AS hash FROM nightloom.notes WHERE id = m.note_id LIMIT 1) n
-        WHERE entity_id = either.id) END AS input
-      FROM (TABLE chosen UNION SELECT id FROM nightloom.entities WHERE user_id = ${user} AND summary_input IS NOT NULL) either
-    )
-    UPDATE nightloom.entities e SET summary_input = input FROM inputs i
-    WHERE e.id = ANY (ARRAY(SELECT id FROM inputs)) AND e.id = i.id AND summary_input IS DISTINCT FROM input`);
+async function findWitnesses(tx: Queryable, user: string): Promise<void> {
+  const witness = sql`(
+    SELECT m.note_id FROM nightloom.entities e JOIN nightloom.entity_mentions m ON m.entity_id = coalesce(e.into_id, e.id)
+    WHERE e.id = c.entity_id LIMIT 1)`;
+  await tx.run(sql`
+    UPDATE nightloom.entity_corrections c SET witness_id = ${witness}
+    WHERE user_id = ${user} AND witness_id IS NULL AND ${witness} IS NOT NULL`);
 }
 
 /** Works out which entity each of a user's mentions means, and writes only what differs. The caller holds the graph's lock. */
@@ -90,16 +79,46 @@ export async function resolveEntities(tx: Queryable, user: string): Promise<void
     sql`UPDATE nightloom.entity_mentions SET entity_id = ${meant} WHERE user_id = ${user} AND entity_id <> ${meant}`,
   );
 
-  const witness = sql`(
-    SELECT m.note_id FROM nightloom.entities e JOIN nightloom.entity_mentions m ON m.entity_id = coalesce(e.into_id, e.id)
-    WHERE e.id = c.entity_id LIMIT 1)`;
-  await tx.run(sql`
-    UPDATE nightloom.entity_corrections c SET witness_id = ${witness}
-    WHERE user_id = ${user} AND witness_id IS NULL AND ${witness} IS NOT NULL`);
+  await findWitnesses(tx, user);
   await chooseSummarised(tx, user);
 }
 
-/** Removes what is left of entities whose notes are gone, and summaries of sentences that have been rewritten. */
+/** What some notes' mentions mean to other notes. */
+function readBearing(tx: Queryable, user: string, notes: number[]) {
+  const isWritten = (condition: Sql) =>
+    sql`EXISTS (SELECT FROM nightloom.entity_mentions WHERE user_id = m.user_id AND ${condition} OFFSET 0)`;
+  return tx.one<{
+    claims: string | null;
+    exceptional: boolean | null;
+    summarised: string[];
+    entities: number[] | null;
+  }>(sql`
+    SELECT string_agg(ROW(note_id, node, role, singular)::text, '' ORDER BY note_id, node) FILTER (
+        WHERE role IS NOT NULL OR ${isWritten(sql`node = m.singular`)} OR ${isWritten(sql`singular = m.node`)}) AS claims,
+      bool_or(expansion IS NOT NULL OR EXISTS (SELECT FROM nightloom.split_notes WHERE note_id = m.note_id)) AS exceptional,
+      coalesce(array_agg(ROW(entity_id, note_id, role, telling)::text) FILTER (
+        WHERE (SELECT summary_input IS NOT NULL FROM nightloom.entities WHERE id = entity_id)), '{}') AS summarised,
+      json_agg(DISTINCT entity_id) AS entities
+    FROM nightloom.entity_mentions m WHERE note_id = ANY (${notes}::bigint[]) AND user_id = ${user}`);
+}
+
+/** Runs `replace`, which gives these notes new mentions, and resolves all entities again only if that can change any. */
+export async function resolvingAfter(tx: Queryable, user: string, notes: number[], replace: () => Promise<void>) {
+  const before = await readBearing(tx, user, notes);
+  await replace();
+  const after = await readBearing(tx, user, notes);
+  if (before.claims !== after.claims || before.exceptional || after.exceptional) return resolveEntities(tx, user);
+  await findWitnesses(tx, user);
+  // Only when one of the most mentioned loses ground can an entity that these notes do not mention overtake it.
+  const kept = new Set(after.summarised);
+  await chooseSummarised(
+    tx,
+    user,
+    before.summarised.every((each) => kept.has(each)) ? (after.entities ?? []) : undefined,
+  );
+}
+
+/** Removes what is left of entities whose notes are gone. */
 export async function pruneEntities(tx: Queryable, user: string): Promise<void> {
   const isMentioned = sql`EXISTS (
     SELECT FROM nightloom.entities e JOIN nightloom.entity_mentions m ON m.entity_id = coalesce(e.into_id, e.id)
@@ -115,10 +134,5 @@ export async function pruneEntities(tx: Queryable, user: string): Promise<void> 
       EXCEPT SELECT unnest(ARRAY[entity_id, other_id]) FROM nightloom.entity_corrections WHERE user_id = ${user}
     )
     DELETE FROM nightloom.entities WHERE id = ANY (ARRAY(TABLE unused))`);
-  await tx.run(sql`
-    DELETE FROM nightloom.entity_summaries s USING nightloom.entities e
-    WHERE e.id = s.entity_id AND e.user_id = ${user} AND (e.summary_input IS NULL OR (
-      e.summary_input <> s.input_hash AND EXISTS (
-        SELECT FROM nightloom.entity_summary_sources r JOIN nightloom.notes n ON n.id = r.note_id
-        WHERE r.entity_id = e.id AND strpos(n.body, r.quote) = 0)))`);
+  await dropStaleSummaries(tx, user);
 }

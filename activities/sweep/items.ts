@@ -6,7 +6,7 @@ import { codeOf, isUnavailable, messageOf, Problem } from '../../platform/proble
 import type { StepActivity } from '../../workflows/contract.ts';
 import { formatDuration, SECOND } from '../../workflows/rules/duration.ts';
 import { afterFailure, type Blame, Hopeless } from '../../workflows/rules/retry.ts';
-import type { Halt } from '../../workflows/rules/run.ts';
+import type { Halt, Item } from '../../workflows/rules/run.ts';
 import { itemLimitMs, SLICE_MS } from '../../workflows/rules/time-limits.ts';
 import type { Job, Step, StepContext } from '../job.ts';
 import { refusesReasoning } from '../job.ts';
@@ -19,6 +19,8 @@ import { listAround, scopeOf, worklistOf } from '../worklist.ts';
 import { commitOf, commitPage, type ItemAt, persistently } from './commit.ts';
 
 const LONGEST_ERROR_BYTES = 1000;
+/** A short note is encoded sooner than it is read and saved, so one at a time would leave the encoders waiting. */
+const USERS_AT_ONCE = 4;
 const PROBE_LIMIT_MS = 2 * SECOND;
 /** Postgres's code for a broken foreign key. */
 const MISSING_ROW = '23503';
@@ -119,6 +121,17 @@ async function runItem(services: Services, at: ItemAt, ownMs?: number): Promise<
   return null;
 }
 
+/** Keeps the order. No group has two items of one user. */
+function groupsOf<Work extends Item>(items: Work[], most: number): Work[][] {
+  const groups: Work[][] = [];
+  for (const item of items) {
+    const last = groups.at(-1);
+    if (last && last.length < most && last.every(({ user }) => user !== item.user)) last.push(item);
+    else groups.push([item]);
+  }
+  return groups;
+}
+
 /** Works through a page for one slice of time. What it leaves is on the next page. */
 export function stepActivity(services: Services, job: Job, step: Step): StepActivity {
   return async ({ runId, items, limitMs }) => {
@@ -128,9 +141,11 @@ export function stepActivity(services: Services, job: Job, step: Step): StepActi
     const tried = (await commitPage(services, { job, step, scope }, items)) ? [...items] : [];
     let halt: Halt | null = null;
     const until = performance.now() + SLICE_MS;
-    for (const item of items.slice(tried.length)) {
-      halt = await runItem(services, { job, step, scope, item }, limitMs);
-      tried.push(item);
+    for (const together of groupsOf(items.slice(tried.length), step.executor === 'encoder' ? USERS_AT_ONCE : 1)) {
+      const halts = together.map((item) => runItem(services, { job, step, scope, item }, limitMs));
+      await Promise.allSettled(halts);
+      halt = (await Promise.all(halts)).find(Boolean) ?? null;
+      tried.push(...together);
       if (halt || performance.now() > until) break;
     }
     await dropFromRanking(services.db, runId, step.name, tried);

@@ -410,7 +410,7 @@ describe('a file that cannot be read is refused with its cause', () => {
 
   test.each([
     ['cut short', 'docx', () => docx(['Tea']).subarray(0, 200), 'corrupt', 'damaged'],
-    ['empty', 'xlsx', () => '', 'corrupt', 'damaged'],
+    ['empty', 'xlsx', () => '', 'corrupt', 'is empty'],
     ['with one changed letter', 'xlsx', flipped, 'corrupt', 'checksum'],
     ['of another kind', 'xlsx', () => docx(['Tea']), 'corrupt', 'not a workbook'],
     ['of another kind', 'docx', () => xlsx(book), 'corrupt', 'no .docx'],

@@ -11,6 +11,9 @@ const READERS: Record<Format, () => Promise<{ read(bytes: Buffer): Promise<Extra
   pdf: () => import('./pdf.ts'),
 };
 
+/** Of these, even a blank document has bytes. */
+const BINARY: Format[] = ['docx', 'xlsx', 'pdf'];
+
 /** A library's own message may quote the text. */
 function refusalOf(error: unknown, format: Format): Refusal {
   if (error instanceof Refusal) return error;
@@ -26,6 +29,7 @@ export async function extractDocument(document: {
   const { format, bytes } = document;
   const { read } = await READERS[format]();
   try {
+    if (bytes.length === 0 && BINARY.includes(format)) throw corrupt('is empty');
     const { markdown, warnings } = await read(Buffer.from(bytes.buffer, bytes.byteOffset, bytes.byteLength));
     const text = markdown
       .replace(/\0/g, '')

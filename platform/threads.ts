@@ -28,7 +28,7 @@ export function startThreads(): Threads {
         minThreads: 0,
         maxThreads: 2,
         idleTimeout: 10 * SECOND,
-        resourceLimits: { maxOldGenerationSizeMb: THREAD_MEMORY_MB },
+        resourceLimits: { maxOldGenerationSizeMb: THREAD_MEMORY_MB, maxYoungGenerationSizeMb: 12 },
       });
       const filename = pathToFileURL(packagePath('dist', source.replace(/ts$/, 'js'))).href;
       return pool.run(input, { filename, name, signal });

@@ -98,11 +98,12 @@ test('records the shapes', async () => {
   const installed = app.ollama.models.splice(0);
   const answered = new Set();
   app.ollama.script(({ prompt }) => {
-    if (!/n3|Note 3/.test(prompt) || answered.has(prompt)) return undefined;
+    if (!/n3|Kettle3/.test(prompt) || answered.has(prompt)) return undefined;
     answered.add(prompt);
     return 'no JSON';
   });
-  await app.write('mei', numberedNotes(12));
+  const related = Object.keys(numberedNotes(12)).map((key, n) => [key, `Kettle${n} uses Oolong${n}.`]);
+  await app.write('mei', Object.fromEntries(related));
   await app.run('ask');
   await endedRun(app, 'graph-evolve', (run) => run.outcome === 'deferred');
   app.ollama.models.push(...installed);
@@ -149,10 +150,10 @@ test('records a renewal', async () => {
   const user = await customer(app, 'mei');
 
   // A timer that fires after an unknown outcome, timers that a recheck cuts short, and a continue-as-new.
-  const declines = 6;
-  payments.scripts.mei = (nth, take) => (nth === 1 ? [503, {}] : nth <= 1 + declines ? DECLINED : take());
+  const [unknown, declines] = [3, 3];
+  payments.scripts.mei = (nth, take) => (nth <= unknown ? [503, {}] : nth <= unknown + declines ? DECLINED : take());
   const key = await user.paidFor(1);
-  for (let nth = 2; nth <= 1 + declines; nth++) {
+  for (let nth = unknown + 1; nth <= unknown + declines; nth++) {
     await until('it waits after a decline', async () => {
       if (payments.asked('mei').length !== nth) return false;
       const { events } = await app.client.workflow.getHandle(key).fetchHistory();

@@ -35,7 +35,7 @@ beforeAll(async () => {
 describe.each(Object.keys(SOURCES))('installed from %s', (name) => {
   const inProject = (...path) => join(folder, name, ...path);
 
-  test("it builds a vault's graph, runs the example job and a plugin, and serves the page", async () => {
+  test("it builds a vault's graph, answers a question, runs the example job and a plugin, and serves the page", async () => {
     const vault = tempFolder();
     for (const [file, content] of Object.entries(VAULT)) writeFileSync(join(vault, file), content);
     cpSync(inProject('node_modules/nightloom/examples/jobs/action-items.mjs'), inProject('action-items.mjs'));
@@ -63,6 +63,8 @@ describe.each(Object.keys(SOURCES))('installed from %s', (name) => {
     expect(new Set((await read('graph')).edges.map(({ origin }) => origin))).toEqual(
       new Set(['link', 'tag', 'text', 'model']),
     );
+    const asked = await http('POST', '/v1/users/mei/ask', { question: 'Who will order the kettles?' });
+    expect(asked.body).toMatchObject({ answer: expect.stringContaining('Mei'), citations: [{ note: 'Meeting.md' }] });
     expect((await read('notifications')).items.map(({ text }) => text)).toContain(`Meeting.md: ${ACTION}`);
     expect((await read('notes/report.docx')).body).toBe('The harvest was early.\n');
     expect((await read('notes/label.pdf')).body).toBe('乌龙茶\n');

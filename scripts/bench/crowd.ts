@@ -42,7 +42,7 @@ async function withDatabase(home: string, work) {
 
 export const writeShortNotes = (db, user: string, count: number) => writeNotes(db, user, shortNotes(count));
 
-export async function writeNotes(db, user: string, notes) {
+async function writeNotes(db, user: string, notes) {
   await db.run(sql`INSERT INTO nightloom.users (id) VALUES (${user})`);
   await db.run(sql`
     INSERT INTO nightloom.notes (user_id, key, body, created_at, updated_at)
@@ -50,13 +50,13 @@ export async function writeNotes(db, user: string, notes) {
 }
 
 /** A home with one user, for whom every job has done all that is due. */
-export async function firstUser(home: string, env) {
+export async function firstUser(home: string, env, notes = shortNotes(NOTES_EACH)) {
   await withDatabase(home, async (db) => {
     await prepareDatabase(db);
     await db.run(sql`
       SELECT setval(format('%I.%I', schemaname, sequencename), ${`${STAMP}00000`}) FROM pg_sequences
       WHERE schemaname = 'nightloom' AND data_type = 'bigint'::regtype`);
-    await writeShortNotes(db, FIRST_USER, NOTES_EACH);
+    await writeNotes(db, FIRST_USER, notes);
   });
   await up(home, ['--once'], { ...env, NIGHTLOOM_SKIP_IDLE_FROM: '0' }).finished();
   rmSync(join(home, 'temporal'), { recursive: true, force: true });

@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { sql } from '../../platform/db/database.ts';
 import { startScriptedOllama } from '../../test/support/scripted-ollama.ts';
-import { writeNotes } from './crowd.ts';
+import { FIRST_USER, firstUser } from './crowd.ts';
 import { environment, startCrowd } from './idle.ts';
 import { atMost, figure, percentile } from './rows.ts';
 import { shortNotes } from './short-notes.ts';
@@ -31,7 +31,7 @@ export async function editOnce(crowd, { key }, number: number) {
   const { cpu } = await costOf(crowd.pid, async () => {
     const { id, seq } = await crowd.db.one(sql`
       UPDATE nightloom.notes SET body = ${`Benchmark${number} uses Stopwatch${number}, as [[lost ${number}]] says. `} || body
-      WHERE user_id = 'bench' AND key = ${key} RETURNING id, (SELECT max(id) FROM nightloom.job_runs) AS seq`);
+      WHERE user_id = ${FIRST_USER} AND key = ${key} RETURNING id, (SELECT max(id) FROM nightloom.job_runs) AS seq`);
     await sleep(RESTING_MS);
     await rest(crowd);
     const ran = await crowd.db.rows(sql`SELECT DISTINCT job FROM nightloom.job_runs WHERE id > ${seq}`);
@@ -48,8 +48,8 @@ export async function editOnce(crowd, { key }, number: number) {
 /** The median cost of an edit among these notes, once every job has done all that they bring. */
 async function costAmong(home: string, notes) {
   const ollama = await startScriptedOllama();
+  await firstUser(home, settingsFor(ollama), notes);
   const crowd = await startCrowd(home, settingsFor(ollama));
-  await writeNotes(crowd.db, 'bench', notes);
   await rest(crowd);
   await crowd.db.run(sql`ANALYZE`);
   const costs = [];

@@ -81,8 +81,10 @@ export const autotag = defineJob({
         const opening = await readOpening(db, noteId);
         const around = await tagsAround(db, opening.user, noteId);
         const own = ownTopics(readable(opening), around);
-        const isTagged = (await withoutSorting(db, opening.user, chooseTags(own, around))).length > 0;
-        const keywords = isTagged || !hasProse(opening.text) ? own : await ask(autotagPrompt, readable(opening));
+        // A topic counts even when a person has taken its tag off, or their undo would bring the model's tags instead.
+        const topics = await withoutSorting(db, opening.user, chooseTags(own, { ...around, removed: [] }));
+        const keywords =
+          topics.length > 0 || !hasProse(opening.text) ? own : await ask(autotagPrompt, readable(opening));
         await commit(async (tx) => {
           await retag(tx, opening.user, noteId, (around) => chooseTags(keywords, around));
         });

@@ -4,7 +4,7 @@ import { raw, sql } from '../../platform/db/database.ts';
 import { serve } from '../support/command-line.ts';
 import { privateServers, startNightloom } from '../support/nightloom.ts';
 import { customer, DECLINED, outcomeOf, PRO, paymentSystem } from '../support/payments.ts';
-import { databaseEngine, tempFolder, until } from '../support/servers.ts';
+import { skipOnPglite, tempFolder, until } from '../support/servers.ts';
 import { barrier } from '../support/small-jobs.ts';
 
 const [BY_BALANCE, BY_WEBHOOK] = [
@@ -54,7 +54,7 @@ async function holdInPostgres(db) {
 }
 
 test('kill -9 of two workers, with a renewal at each step, and two more at once give one charge each', async (context) => {
-  context.skip((await databaseEngine()) === 'pglite', 'PGlite holds one transaction at a time.');
+  await skipOnPglite(context);
   const payments = await paymentSystem();
   const servers = await privateServers({ temporal: true, env: { ...payments.env, NIGHTLOOM_JOBS: 'billing' } });
   const [postgres, webhook] = [await holdInPostgres(servers.db), barrier()];

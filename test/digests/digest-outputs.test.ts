@@ -13,7 +13,7 @@ import { raw, sql } from '../../platform/db/database.ts';
 import { nightloom } from '../support/command-line.ts';
 import { diarist } from '../support/digests.ts';
 import { startNightloom } from '../support/nightloom.ts';
-import { tempFolder, until, whenFinished } from '../support/servers.ts';
+import { skipOnPglite, tempFolder, until, whenFinished } from '../support/servers.ts';
 import { writeFiles } from '../support/vault.ts';
 
 let app;
@@ -161,7 +161,8 @@ describe('the digest folder', () => {
     expect(await user.digests('daily-review')).toEqual([]);
   });
 
-  test('a dry run names the file that would be removed, and leaves it', async () => {
+  test('a dry run names the file that would be removed, and leaves it', async ({ skip }) => {
+    await skipOnPglite({ skip });
     const user = await exported();
     // The withdrawal wakes the job, which waits while the folder is held.
     await app.db.transaction(async (tx) => {

@@ -7,7 +7,7 @@ import { sql } from '../../platform/db/database.ts';
 import { blocks, moveIn, pdf, table } from '../support/documents.ts';
 import { startNightloom } from '../support/nightloom.ts';
 import { searcher } from '../support/searches.ts';
-import { databaseEngine, until } from '../support/servers.ts';
+import { skipOnPglite, until } from '../support/servers.ts';
 import { barrier, laneEnded, plainJob } from '../support/small-jobs.ts';
 
 const [CSV, TABLE] = ['Thing,Colour\ncar,red\n', blocks(table(['Thing', 'Colour'], ['car', 'red']))];
@@ -123,7 +123,7 @@ test('no marker is left while a user who has turned the job off is owed work', a
 });
 
 test('no marker is left while a move is not yet committed', async ({ skip }) => {
-  skip((await databaseEngine()) === 'pglite', 'PGlite has one transaction at a time.');
+  await skipOnPglite({ skip });
   await app.db.run(sql`DELETE FROM nightloom.system_configs WHERE key = 'extract_md_tables_v1'`);
   const hold = barrier();
   const moving = app.db.transaction((tx) => moveIn(tx, 'mei', 'a.csv', CSV, TABLE).then(hold.pass));

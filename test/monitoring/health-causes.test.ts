@@ -12,7 +12,7 @@ import { todoReminder } from '../../features/reminders/todos/job.ts';
 import { raw, sql } from '../../platform/db/database.ts';
 import { wire } from '../../workers/wiring.ts';
 import { startWatched } from '../support/health.ts';
-import { freePort, whenFinished } from '../support/servers.ts';
+import { freePort, skipOnPglite, whenFinished } from '../support/servers.ts';
 
 const keysOf = ({ problems }) => problems.map(({ key }) => key);
 
@@ -65,7 +65,8 @@ test("a user's misspelt model is a problem at once, and is told to that user alo
   expect(await readUserStatus(app.services, 'ann')).toMatchObject({ model_problem: null });
 });
 
-test("another program's idle transaction is named while it holds rows", async () => {
+test("another program's idle transaction is named while it holds rows", async ({ skip }) => {
+  await skipOnPglite({ skip });
   const app = await startWatched([]);
   await app.write('mei', { a: 'Tea.' });
   const session = new pg.Client({ connectionString: app.env.DATABASE_URL });

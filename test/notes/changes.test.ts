@@ -8,7 +8,7 @@ import { readChanges } from '../../features/notes/changes.ts';
 import { drainOutbox, queueUnlogged } from '../../platform/db/change-log.ts';
 import { sql } from '../../platform/db/database.ts';
 import { startNightloom } from '../support/nightloom.ts';
-import { databaseEngine } from '../support/servers.ts';
+import { skipOnPglite } from '../support/servers.ts';
 
 let app;
 let users = 0;
@@ -65,7 +65,7 @@ test('writes by HTTP and SQL, a move and a deletion are told at once, in pages, 
 });
 
 test('a transaction that commits late is not skipped', async ({ skip }) => {
-  skip((await databaseEngine()) === 'pglite', 'PGlite runs one transaction at a time.');
+  await skipOnPglite({ skip });
   const { user, read, write } = await newUser();
   const passed = await app.db.transaction(async (tx) => {
     await tx.run(sql`INSERT INTO nightloom.notes (user_id, key, body) VALUES (${user}, 'slow', '')`);

@@ -1,9 +1,11 @@
-import { expect, test } from 'vitest';
+import { beforeEach, expect, test } from 'vitest';
 import { giveWay, isContention, sql } from '../../platform/db/database.ts';
 import { startNightloom, writeNotes } from '../support/nightloom.ts';
-import { privateDatabase, until, whenFinished } from '../support/servers.ts';
+import { privateDatabase, skipOnPglite, until, whenFinished } from '../support/servers.ts';
 
 const EDIT = sql`UPDATE nightloom.notes SET body = 'Edited.' WHERE user_id = 'mei'`;
+
+beforeEach(skipOnPglite);
 
 async function holdNote(db) {
   await writeNotes(db, 'mei', { a: 'Tea.' });

@@ -74,6 +74,10 @@ export async function databaseEngine(): Promise<'postgres' | 'pglite'> {
   return (await shared('postgres')).engine;
 }
 
+export async function skipOnPglite({ skip }): Promise<void> {
+  skip((await databaseEngine()) === 'pglite', 'PGlite runs one transaction at a time.');
+}
+
 function connect(url: string): { url: string; db: Database } {
   const db = openDatabase(url);
   whenFinished(() => db.pool.ending || db.close());

@@ -189,7 +189,7 @@ describe('a followed table', () => {
   });
 
   test("is found beside Nightloom's own tables, whether it shares their name or their schema", async () => {
-    for (const table of ['public.notes', 'nightloom.stray']) {
+    for (const table of ['public.notes', ...(isPostgres ? ['nightloom.stray'] : [])]) {
       await create(table, `VALUES (1, 'ana', 'a')`);
       expect(await follow(table.split('.')[1], ...PLAIN, '--no-wait').then(({ table }) => table)).toBe(table);
     }

@@ -88,6 +88,19 @@ test('a note that names its topic is tagged without the model, and never with a 
   expect(app.ollama.calls).toEqual([]);
 });
 
+test('a note whose tags a person has all taken off gets no others in their place', async () => {
+  const app = await start(NEVER_QUIET);
+  app.answer('water', 'sencha');
+  await app.write('mei', { 'a.md': '# Brewing oolong\n\nOolong needs hotter water than Sencha does.' });
+  await app.tag();
+  const { auto } = await app.note('a.md');
+  expect(auto).not.toEqual([]);
+
+  for (const tag of auto) await app.http('DELETE', `/v1/users/mei/notes/a.md/tags/${tag}`);
+  await app.tag();
+  expect([(await app.note('a.md')).auto, app.ollama.calls]).toEqual([[], []]);
+});
+
 test('two calls at once make one tag of two spellings', async () => {
   const app = await start(NEVER_QUIET);
   const both = latch();

@@ -8,7 +8,7 @@ import { drainOutbox } from '../../platform/db/change-log.ts';
 import { sql } from '../../platform/db/database.ts';
 import { ensureTags } from '../../platform/db/tags.ts';
 import { startNightloom } from '../support/nightloom.ts';
-import { databaseEngine, until } from '../support/servers.ts';
+import { skipOnPglite, until } from '../support/servers.ts';
 
 let app;
 let users = 0;
@@ -140,7 +140,7 @@ test("a pinned tag is spared until it is unpinned, and another user's is not", a
 });
 
 test('a write that reuses an expired tag keeps it, whether it or the sweep comes first', async ({ skip }) => {
-  skip((await databaseEngine()) === 'pglite', 'PGlite runs one transaction at a time.');
+  await skipOnPglite({ skip });
   const { user, write, passDays, tags, note } = await tagged({ a: '#first #second' });
   await write({ a: 'plain' });
   await passDays(31);

@@ -14,7 +14,7 @@ import { CATALOGUE } from '../../workers/features.ts';
 import { startPostgres } from '../../workers/servers/postgres.ts';
 import { nightloom } from '../support/command-line.ts';
 import { startNightloom, writeNotes } from '../support/nightloom.ts';
-import { databaseEngine, privateDatabase, tempFolder, whenFinished } from '../support/servers.ts';
+import { privateDatabase, skipOnPglite, tempFolder, whenFinished } from '../support/servers.ts';
 import { allRows, exported, populate, rowsIn, runJobs, WORLD_JOBS } from '../support/worlds.ts';
 
 const MIGRATIONS = packagePath('platform/db/migrations');
@@ -117,7 +117,8 @@ test('among other users, whose rows have the same ids, it gives the same answers
 
   const withoutIds = (text) => text.replace(/\b(7\d{6}|20\d{6})\b/g, 'ID');
   const expected = withoutIds(await answers(source, 'mei', source.token));
-  expect(withoutIds(await answers(target, 'mei', source.token))).toBe(expected);
+  // A search gives the index only a moment to catch up.
+  await expect.poll(async () => withoutIds(await answers(target, 'mei', source.token))).toBe(expected);
   await runJobs(target, 'mei');
   expect(withoutIds(await answers(target, 'mei', source.token))).toBe(expected);
   expect(await answers(target, 'ana', target.token)).toBe(neighbour);
@@ -140,7 +141,7 @@ test('among other users, whose rows have the same ids, it gives the same answers
 });
 
 test('an export shows one moment, whatever is written while it runs', async ({ skip }) => {
-  skip((await databaseEngine()) === 'pglite', 'PGlite runs one transaction at a time.');
+  await skipOnPglite({ skip });
   const text = await source.db.unhurried.snapshot(async (tx) => {
     const rows = [];
     for await (const page of (await readUserData(tx, 'other')).pages) {

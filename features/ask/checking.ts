@@ -13,6 +13,9 @@ export interface Checked {
 
 const DECLINES =
   /^\W*(?:unknown|未知|不知道)?\W*$|\b(?:quotes?|notes?|text)\b.{0,20}\b(?:do|does)(?: not|n['’]t)\b|\bnot (?:mentioned|specified|stated|provided)\b|\bis unknown\b|没有提[到及]|未提[到及]/iu;
+/** A question that offers no choice, and so cannot be answered with its own words alone. */
+const IS_OPEN =
+  /^(?!.*(?:\bor\b|还是|或))(?:\W*(?:wh(?:at|o|om|ose|ich|en|ere|y)|how)\b|.*(?:什么|谁|哪|怎么|多少))/isu;
 /** So much of what a statement adds to the question must stand in its quote. Rewording breaks more pairs of characters. */
 const LEAST_SHARE = { words: 0.8, characters: 0.6 };
 
@@ -36,6 +39,8 @@ function supportOf(statement: string, question: string, quotes: string[]): numbe
   const claimed = new Set(added.length > 0 ? added : terms);
   const least = claimed.size * LEAST_SHARE[isChinese(statement) ? 'characters' : 'words'];
   const [inQuestion, askedNumbers] = [phraseFinder(question), numbersOf(question)];
+  const addsNumber = numbersOf(statement).some((number) => !askedNumbers.includes(number));
+  if (added.length === 0 && !addsNumber && IS_OPEN.test(question)) return [];
   const bearing = quotes.flatMap((quote, place) => {
     const [held, inQuote, numbers] = [stemsOf(quote), phraseFinder(quote), [...numbersOf(quote), ...askedNumbers]];
     const clause = nearestClause(quote, terms);

@@ -39,14 +39,14 @@ function supportOf(statement: string, question: string, quotes: string[]): numbe
   const claimed = new Set(added.length > 0 ? added : terms);
   const least = claimed.size * LEAST_SHARE[isChinese(statement) ? 'characters' : 'words'];
   const [inQuestion, askedNumbers] = [phraseFinder(question), numbersOf(question)];
-  const addsNumber = numbersOf(statement).some((number) => !askedNumbers.includes(number));
-  if (added.length === 0 && !addsNumber && IS_OPEN.test(question)) return [];
+  const addedNumbers = numbersOf(statement).filter((number) => !askedNumbers.includes(number));
+  if (added.length === 0 && addedNumbers.length === 0 && IS_OPEN.test(question)) return [];
   const bearing = quotes.flatMap((quote, place) => {
-    const [held, inQuote, numbers] = [stemsOf(quote), phraseFinder(quote), [...numbersOf(quote), ...askedNumbers]];
+    const [held, inQuote, numbers] = [stemsOf(quote), phraseFinder(quote), numbersOf(quote)];
     const clause = nearestClause(quote, terms);
     const bears =
       shared(claimed, held).length >= Math.max(1, least) &&
-      numbersOf(statement).every((number) => numbers.includes(number)) &&
+      addedNumbers.every((number) => numbers.includes(number)) &&
       namesOf(statement, false).every((name) => inQuote(name) || inQuestion(name)) &&
       !addsNegation(statement, quote) &&
       !addsNegation(clause, statement);
